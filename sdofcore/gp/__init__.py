@@ -1,0 +1,1 @@
+"""The Gaussian process with the oscillator's kernel."""

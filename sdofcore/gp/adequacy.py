@@ -1,0 +1,88 @@
+"""Does one oscillator in white noise describe the record? If so, its innovations are steady white noise."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from sdofcore.checks import Floats
+from sdofcore.fourier import lag_sums, power, row_chunks
+from sdofcore.gp.kalman import innovations
+from sdofcore.gp.likelihood import Likelihood
+from sdofcore.gp.optimum import optimal_point, optimum, white_nlml
+
+# The chances of a false alarm, which add up to about 1%.
+_CORRELATION_ALARM, _PEAK_ALARM, _UNSTEADY_ALARM = 0.008, 0.002, 0.001
+_LAG_COUNTS = (6, 12, 48, 192)
+_STRETCHES = 16
+
+
+def find_problems(likelihood: Likelihood) -> tuple[str, ...]:
+    # The best of a white periodogram's many peaks gains up to about log(samples) by chance.
+    if white_nlml(likelihood) - optimum(likelihood).value < math.log(likelihood.samples) + 2:
+        return ("The record cannot be told from white noise, so no oscillation stands out.",)
+
+    theta, zeta, ratio = optimal_point(likelihood)
+    residuals = innovations(theta, zeta, ratio, likelihood.velocity, _all_rows(likelihood))
+    seen = ~np.isnan(residuals)
+    residuals[~seen] = 0.0
+    residuals /= math.sqrt(np.vdot(residuals, residuals) / likelihood.samples)
+
+    problems = []
+    if (
+        _correlation_chance(residuals, seen) < _CORRELATION_ALARM
+        or _peak_chance(residuals, seen) < _PEAK_ALARM
+    ):
+        problems.append(
+            "The residuals are correlated, so one oscillator describes the record only roughly: "
+            "another mode, a tone or a filter would do this."
+        )
+    if _unsteady_chance(residuals[seen]) < _UNSTEADY_ALARM:
+        problems.append(
+            "The residuals change in size along the record, so the forcing is not steady: "
+            "a free decay, a knock or a spike would do this."
+        )
+    return tuple(problems)
+
+
+def _all_rows(likelihood: Likelihood) -> Floats:
+    rows, tail = likelihood.segments.rows, likelihood.segments.tail
+    if not tail.size:
+        return rows
+    return np.vstack([rows, np.pad(tail, (0, rows.shape[1] - tail.size), constant_values=np.nan)])
+
+
+def _correlation_chance(residuals: Floats, seen: np.ndarray) -> float:
+    """Ljung and Box's test over short and long spans of lags, with the pairs at each lag counted."""
+    count, length = residuals.shape
+    pairs = count * np.arange(length, 0.0, -1) if seen.all() else lag_sums(seen.astype(float))
+    usable = np.flatnonzero(pairs[1 : length // 2 + 1] > 7.5) + 1
+    statistic = np.cumsum(lag_sums(residuals)[usable] ** 2 / pairs[usable])
+    # The χ² law fails in the tail once the lags are a large share of the samples.
+    spans = [span for span in _LAG_COUNTS if span <= min(usable.size, seen.sum() / 8)]
+    # Fitting absorbs three degrees of freedom, or two where the noise stays at 0.
+    return min((special.chdtrc(span - 2, statistic[span - 1]) * len(spans) for span in spans), default=1.0)
+
+
+def _peak_chance(residuals: Floats, seen: np.ndarray) -> float:
+    """The chance of the strongest band of the residual spectrum, which finds what is too narrow for lags."""
+    length = residuals.shape[1]
+    present = seen.sum(axis=1)
+    spectrum = sum(power(chunk).sum(axis=0) for chunk in row_chunks(residuals))[1 : (length + 1) // 2]
+    # Gaps make rows unequal and neighbouring bins alike, which leaves fewer independent terms.
+    rows, filled = present.sum() ** 2 / (present**2).sum(), (present**2).sum() / (present.sum() * length)
+    chances = []
+    for width in 4 ** np.arange(max(int(math.log(length / 32, 4)), 0) + 1):
+        bands = spectrum[: spectrum.size // width * width].reshape(-1, width).mean(axis=1) / present.sum()
+        terms = rows * max(width * filled, 1.0)
+        chances.append(special.gammaincc(terms, terms * bands.max()) * bands.size)
+    return min(chances) * len(chances)
+
+
+def _unsteady_chance(residuals: Floats) -> float:
+    """Bartlett's test that consecutive stretches have one variance."""
+    count = min(_STRETCHES, residuals.size // 8)
+    size = residuals.size // count
+    variances = (residuals[: count * size].reshape(count, size) ** 2).mean(axis=1) + 1e-300
+    statistic = size * (count * math.log(variances.mean()) - np.log(variances).sum())
+    return special.chdtrc(count - 1, statistic / (1 + (count + 1) / (3 * count * size)))

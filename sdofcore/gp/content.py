@@ -1,0 +1,47 @@
+"""How much high-frequency content each segment has: the labels of the paper's Figure 4."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from sdofcore.checks import Floats
+from sdofcore.fourier import expected_power, hann, power, row_chunks
+
+_RESONANT_BELOW, _HIGH_ABOVE = 0.8, 1.2
+
+
+def cutoff_for(frequency: float) -> float:
+    """1.5 times the natural frequency, lowered near Nyquist to leave a band above it; in cycles a sample."""
+    return min(1.5 * frequency, (frequency + 0.5) / 2, 0.45)
+
+
+def high_shares(rows: Floats, cutoff: float, covariance: Floats) -> tuple[Floats, Floats]:
+    """Each row's share of its Hann-windowed energy above `cutoff`, and the share that `covariance` expects."""
+    length = rows.shape[1]
+    frequency, window = fft.rfftfreq(length), hann(length)
+    # Every bin but the two ends stands for a negative frequency too.
+    counts = np.where((frequency > 0) & (frequency < 0.5), 2.0, 1.0)
+    bands = np.column_stack([counts * (frequency > cutoff), counts])
+
+    def share(spectra: Floats) -> Floats:
+        high, total = (spectra @ bands).T
+        return np.divide(high, total, out=np.full(len(total), np.nan), where=total > 0)
+
+    def expected(tapers: Floats) -> Floats:
+        return share(expected_power(covariance * fft.irfft(power(tapers, 2 * length))[:, :length]))
+
+    found, awaited = [], []
+    complete = expected(window[None])
+    for chunk in row_chunks(rows):
+        missing = np.isnan(chunk)
+        # A gap's edges add high frequencies, so a segment with gaps has an expectation of its own.
+        gaps = missing.any()
+        found.append(share(power((np.where(missing, 0.0, chunk) if gaps else chunk) * window)))
+        awaited.append(expected(~missing * window) if gaps else complete.repeat(len(chunk)))
+    return np.concatenate(found), np.concatenate(awaited)
+
+
+def labels(share: Floats, expected: Floats) -> NDArray[np.str_]:
+    return np.select(
+        [share < _RESONANT_BELOW * expected, share > _HIGH_ABOVE * expected], ["resonant", "high"], "mixed"
+    )

@@ -1,0 +1,223 @@
+"""Many small fits at once, each in a vector lane of its own.
+
+The NLML at its best σ_f is a sum of squares of scaled innovations, so each lane takes Gauss–Newton steps. It runs
+four filters: one at its trial point, and one nudged along each coordinate for the derivatives. A lane that
+finishes takes the next segment, so a slow fit holds up no other.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sdofcore.checks import Floats
+from sdofcore.compiled import inlined, kernel
+from sdofcore.dynamics import transition
+from sdofcore.gp import kalman
+from sdofcore.gp.coordinates import noise_floor, peak_width
+from sdofcore.gp.kalman import LANES, LOG_DET, PRECISION
+
+_FILTERS = 4 * LANES
+_NUDGE = 1e-6
+_TOLERANCE = 1e-6
+_LONGEST_MOVE = 1.5
+_MOST_TRIALS = 120
+# Rows after the filters' own: each filter's sample, whether it was seen, its weight and its scaled innovation.
+_VALUE, _SEEN, _WEIGHT, _SCALED = range(kalman.FIELDS, kalman.FIELDS + 4)
+
+
+@inlined
+def _nudge(x: Floats, axis: int, length: int) -> float:
+    return _NUDGE * peak_width(x[0], x[1], length) if axis == 0 else _NUDGE
+
+
+@kernel
+def _sweep(trials: Floats, velocity: bool, values: Floats, seen: Floats, gaps: bool) -> tuple[Floats, Floats]:
+    """Run all filters. Per lane: the products of (e, Δ₁e, Δ₂e, Δ₃e) summed over time, and four log determinants."""
+    length = len(values)
+    work = np.empty((_SCALED + 1, _FILTERS))
+    for lane in range(LANES):
+        x = trials[lane]
+        for k in range(4):
+            model = transition(
+                math.exp(x[0] + (k == 1) * _nudge(x, 0, length)), math.exp(x[1] + (k == 2) * _NUDGE), velocity
+            )
+            kalman.start_lane(
+                work, k * LANES + lane, model, noise_floor(model) * math.expm1(x[2] + (k == 3) * _NUDGE)
+            )
+
+    sums = np.zeros((10, LANES))
+    steady = False
+    for t in range(length):
+        if not steady:
+            for k in range(4):
+                for lane in range(LANES):
+                    work[_SEEN, k * LANES + lane] = seen[t, lane]
+            for j in range(_FILTERS):
+                kalman.advance_lane_gains(work, j, work[_SEEN, j])
+                work[_WEIGHT, j] = math.sqrt(work[PRECISION, j])
+            if t % kalman.LOG_EVERY == 0:
+                steady = not gaps and _all_settled(work)
+                kalman.take_logs(work, False)
+                if steady:
+                    for j in range(_FILTERS):
+                        work[LOG_DET, j] -= (length - 1 - t) * math.log(work[PRECISION, j])
+        for k in range(4):
+            for lane in range(LANES):
+                work[_VALUE, k * LANES + lane] = values[t, lane]
+        for j in range(_FILTERS):
+            work[_SCALED, j] = kalman.advance_lane_state(work, j, work[_VALUE, j]) * work[_WEIGHT, j]
+        for j in range(LANES):
+            e = work[_SCALED, j]
+            a, b, c = (
+                work[_SCALED, j + LANES] - e,
+                work[_SCALED, j + 2 * LANES] - e,
+                work[_SCALED, j + 3 * LANES] - e,
+            )
+            sums[0, j] += e * e
+            sums[1, j] += a * e
+            sums[2, j] += a * a
+            sums[3, j] += b * e
+            sums[4, j] += b * a
+            sums[5, j] += b * b
+            sums[6, j] += c * e
+            sums[7, j] += c * a
+            sums[8, j] += c * b
+            sums[9, j] += c * c
+    kalman.take_logs(work, True)
+    return sums, work[LOG_DET].copy().reshape(4, LANES)
+
+
+@inlined
+def _all_settled(work: Floats) -> bool:
+    settled = True
+    for j in range(_FILTERS):
+        spread = kalman.lane_spread(work, j)
+        if not kalman.settled(
+            spread, kalman.advance_spread(kalman.lane_model(work, j), work[kalman.R, j], spread, 1.0)[0]
+        ):
+            settled = False
+            break
+    return settled
+
+
+@kernel
+def _linearise(
+    sums: Floats, log_det: Floats, x: Floats, samples: float, length: int, gradient: Floats, hessian: Floats
+) -> None:
+    """The gradient and the Gauss–Newton Hessian of the NLML at its best σ_f."""
+    weight = samples / sums[0]
+    for i in range(3):
+        row = (i + 1) * (i + 2) // 2
+        gradient[i] = (weight * sums[row] + (log_det[i + 1] - log_det[0]) / 2) / _nudge(x, i, length)
+        for j in range(i + 1):
+            # A change of all innovations in proportion is taken up by σ_f, so it is projected out.
+            product = sums[row + 1 + j] - sums[row] * sums[(j + 1) * (j + 2) // 2] / sums[0]
+            hessian[i, j] = hessian[j, i] = weight * product / (_nudge(x, i, length) * _nudge(x, j, length))
+
+
+@kernel
+def _correct_curvature(hessian: Floats, move: Floats, before: Floats, after: Floats, scratch: Floats) -> None:
+    """One BFGS update, for the curvature that Gauss–Newton misses on short segments."""
+    seen = modelled = 0.0
+    for i in range(3):
+        scratch[i] = hessian[i, 0] * move[0] + hessian[i, 1] * move[1] + hessian[i, 2] * move[2]
+        seen += (after[i] - before[i]) * move[i]
+        modelled += scratch[i] * move[i]
+    if 0 < 0.05 * modelled < seen < 20 * modelled:
+        for i in range(3):
+            for j in range(3):
+                hessian[i, j] += (after[i] - before[i]) * (after[j] - before[j]) / seen - scratch[
+                    i
+                ] * scratch[j] / modelled
+
+
+@kernel
+def _bounded_step(
+    x: Floats, gradient: Floats, hessian: Floats, bounds: Floats, step: Floats, system: Floats
+) -> float:
+    """Fill `step`, holding what presses on a bound, and return the fall in NLML that it promises."""
+    held = 0
+    for i in range(3):
+        if (x[i] <= bounds[0, i] and gradient[i] > 0) or (x[i] >= bounds[1, i] and gradient[i] < 0):
+            held |= 1 << i
+    for _ in range(3):
+        for i in range(3):
+            for j in range(3):
+                system[i, j] = 0.0 if held & (1 << i | 1 << j) else hessian[i, j]
+            # The gradient's size as damping keeps a flat coordinate from taking over the step.
+            system[i, i] += abs(gradient[i]) / (2 * _LONGEST_MOVE) + 1e-9
+            step[i] = 0.0 if held & 1 << i else -gradient[i]
+        for i in range(3):
+            for j in range(3):
+                if j != i:
+                    factor = system[j, i] / system[i, i]
+                    step[j] -= factor * step[i]
+                    for k in range(3):
+                        system[j, k] -= factor * system[i, k]
+        before = held
+        for i in range(3):
+            step[i] /= system[i, i]
+            if (x[i] <= bounds[0, i] and step[i] < 0) or (x[i] >= bounds[1, i] and step[i] > 0):
+                held |= 1 << i
+        if held == before:
+            break
+    promised = -(gradient[0] * step[0] + gradient[1] * step[1] + gradient[2] * step[2]) / 2
+    step /= max(abs(step[0]), abs(step[1]), abs(step[2]), _LONGEST_MOVE) / _LONGEST_MOVE
+    return promised
+
+
+@kernel
+def fit_rows(
+    rows: Floats, chosen: NDArray[np.int64], starts: Floats, velocity: bool, bounds: Floats
+) -> Floats:
+    """Fit `rows[chosen[i]]` from `starts[i]`. Each result is x, yᵀK⁻¹y, log det K, and 1 if it converged."""
+    length = rows.shape[1]
+    results = np.full((len(chosen), 6), np.nan)
+    values, seen = np.zeros((length, LANES)), np.ones((length, LANES))
+    jobs, tried = np.full(LANES, -1), np.zeros(LANES, np.int64)
+    samples, lowest = np.full(LANES, float(length)), np.empty(LANES)
+    trials, steps, gradients = np.zeros((LANES, 3)), np.zeros((LANES, 3)), np.zeros((LANES, 3))
+    gradient, move, hessian, scratch = np.empty(3), np.empty(3), np.empty((3, 3)), np.empty((3, 3))
+    waiting = 0
+    while True:
+        for lane in range(LANES):
+            if jobs[lane] < 0 and waiting < len(chosen):
+                jobs[lane], tried[lane], lowest[lane], samples[lane] = waiting, 0, np.inf, 0
+                for t in range(length):
+                    value = rows[chosen[waiting], t]
+                    values[t, lane], seen[t, lane] = (0.0, 0.0) if math.isnan(value) else (value, 1.0)
+                    samples[lane] += seen[t, lane]
+                for i in range(3):
+                    trials[lane, i] = starts[waiting, i]
+                waiting += 1
+        if jobs.max() < 0:
+            return results
+
+        sums, log_dets = _sweep(trials, velocity, values, seen, samples.min() < length)
+        for lane in range(LANES):
+            if jobs[lane] < 0:
+                continue
+            result, trial, step = results[jobs[lane]], trials[lane], steps[lane]
+            value = (samples[lane] * math.log(sums[0, lane]) + log_dets[0, lane]) / 2
+            if value < lowest[lane]:
+                _linearise(sums[:, lane], log_dets[:, lane], trial, samples[lane], length, gradient, hessian)
+                for i in range(3):
+                    move[i], result[i] = trial[i] - result[i], trial[i]
+                if lowest[lane] - value < 1:
+                    _correct_curvature(hessian, move, gradients[lane], gradient, scratch[0])
+                for i in range(3):
+                    gradients[lane, i] = gradient[i]
+                promised = _bounded_step(trial, gradient, hessian, bounds, step, scratch)
+                result[3], result[4], result[5] = sums[0, lane], log_dets[0, lane], promised < 1e-3
+                lowest[lane], finished = value, not promised > _TOLERANCE
+            else:
+                step *= 0.3
+                finished = max(abs(step[0]), abs(step[1]), abs(step[2])) < 1e-8 or tried[lane] == 0
+            tried[lane] += 1
+            if finished or tried[lane] >= _MOST_TRIALS:
+                # An idle lane runs a filter that settles at once.
+                jobs[lane], trial[0], trial[1], trial[2] = -1, 0.0, 0.0, 0.0
+            else:
+                for i in range(3):
+                    trial[i] = min(max(result[i] + step[i], bounds[0, i]), bounds[1, i])

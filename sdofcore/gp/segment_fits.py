@@ -1,0 +1,149 @@
+"""One estimate from each segment."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sdofcore.checks import Floats
+from sdofcore.fourier import power, row_chunks
+from sdofcore.gp.content import cutoff_for, high_shares, labels
+from sdofcore.gp.coordinates import at_boundary, from_points, search_bounds, to_points
+from sdofcore.gp.lanes import fit_rows
+from sdofcore.gp.likelihood import prepare, profiled_nlml
+from sdofcore.gp.optimum import CLEAR_GAIN, optimal_point
+from sdofcore.gp.starts import noise_level, peak_starts
+from sdofcore.oscillator import Oscillator
+from sdofcore.record import Record
+from sdofcore.segments import MIN_SEGMENT_SAMPLES
+from sdofcore.spectra import noisy_covariance
+from sdofcore.table import Printed, Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SegmentFits(Printed):
+    """Arrays with one entry for each whole segment.
+
+    `converged` is false for a fit that failed or is `at_boundary`; a segment that is constant, or has too few
+    samples, has NaN estimates. `high_frequency_share` is the share of a segment's Hann-windowed energy above the
+    frequency `cutoff`. Its `content` is "resonant" under 0.8 times the pooled fit's `expected_share`, "high"
+    over 1.2 times, and otherwise "mixed".
+    """
+
+    start: Floats
+    omega_n: Floats
+    zeta: Floats
+    sigma_f: Floats
+    noise: Floats
+    nlml: Floats
+    converged: NDArray[np.bool_]
+    at_boundary: NDArray[np.bool_]
+    high_frequency_share: Floats
+    expected_share: Floats
+    content: NDArray[np.str_]
+    duration: float
+    cutoff: float
+    time_unit: str
+
+    @property
+    def frequency(self) -> Floats:
+        return self.omega_n / math.tau
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def table(self) -> Table:
+        rows = [("content", "segments", f"median omega_n (rad/{self.time_unit})", "median zeta")]
+        groups = {name: self.content == name for name in ("resonant", "mixed", "high")} | {"all": True}
+        for name, members in groups.items():
+            if (chosen := members & self.converged).any():
+                omega_n, zeta = np.median(self.omega_n[chosen]), np.median(self.zeta[chosen])
+                rows.append((name, str(chosen.sum()), f"{omega_n:.5g}", f"{zeta:.3g}"))
+        failed = int((~self.converged).sum())
+        notes = [f"Left out: {failed} that failed or ended at a boundary."] if failed else []
+        return Table(f"Fits to {len(self)} segments of {self.duration:g} {self.time_unit}", rows, notes=notes)
+
+
+def fit_segments(record: Record, *, segment_duration: float) -> SegmentFits:
+    """Fit each whole segment on its own, about the record's one mean, and label its frequency content.
+
+    The mean of these estimates is biased on short segments; `fit_kernel` pools them without that bias.
+    """
+    likelihood = prepare(record, segment_duration)
+    segments, velocity, rate = likelihood.segments, likelihood.velocity, record.sample_rate
+    rows, length = segments.rows, segments.length
+    pooled = optimal_point(likelihood)
+    bounds = search_bounds(length, length)
+
+    samples = length - np.isnan(rows).sum(axis=1)
+    usable = (samples >= MIN_SEGMENT_SAMPLES) & (np.fmax.reduce(rows, axis=1) > np.fmin.reduce(rows, axis=1))
+    results = np.full((len(rows), 7), np.nan)
+    if usable.any():
+        results[usable] = _best_fits(
+            rows if usable.all() else rows[usable], samples[usable], pooled, velocity, bounds
+        )
+    x, (energy, _, converged, nlml) = results[:, :3], results[:, 3:].T
+    theta, zeta, ratio = to_points(np.ascontiguousarray(x), velocity).T
+    boundary = at_boundary(x, bounds)
+
+    cutoff = cutoff_for(pooled[0] / math.tau)
+    covariance = noisy_covariance(Oscillator(*pooled[:2]), np.arange(length), pooled[2], record.quantity)
+    share, expected = high_shares(rows, cutoff, covariance)
+    return SegmentFits(
+        start=record.start + np.arange(len(rows)) * length / rate,
+        omega_n=theta * rate,
+        zeta=zeta,
+        sigma_f=np.sqrt(energy / np.maximum(samples, 1)) * segments.scale,
+        noise=ratio / (1 + ratio),
+        nlml=nlml + samples * math.log(segments.scale),
+        converged=(converged == 1) & ~boundary,
+        at_boundary=boundary,
+        high_frequency_share=share,
+        expected_share=expected,
+        content=labels(share, expected),
+        duration=length / rate,
+        cutoff=cutoff * rate,
+        time_unit=record.time_unit,
+    )
+
+
+def _best_fits(rows: Floats, samples: np.ndarray, pooled: Floats, velocity: bool, bounds: Floats) -> Floats:
+    """Start each row from the pooled fit, and again from its own periodogram where that could hide a better one."""
+
+    def descend(chosen: NDArray[np.int64], points: Floats) -> Floats:
+        results = fit_rows(rows, chosen, from_points(points, velocity, bounds), velocity, bounds)
+        return np.column_stack([results, profiled_nlml(results[:, 3], results[:, 4], samples[chosen])])
+
+    best = descend(np.arange(len(rows)), np.tile(pooled, (len(rows), 1)))
+    white = profiled_nlml(
+        np.concatenate([np.nansum(chunk**2, axis=1) for chunk in row_chunks(rows)]), 0.0, samples
+    )
+    moved = np.abs(best[:, 0] - math.log(pooled[0])) > 2 * pooled[1] + 4 / (pooled[0] * rows.shape[1])
+    settled = (
+        (white - best[:, 6] > CLEAR_GAIN) & (best[:, 5] == 1) & ~moved & ~at_boundary(best[:, :3], bounds)
+    )
+    doubtful = np.flatnonzero(~settled)
+    if doubtful.size:
+        starts = np.concatenate(
+            [_own_starts(np.nan_to_num(chunk)) for chunk in row_chunks(rows[doubtful])], axis=1
+        )
+        rivals = descend(np.tile(doubtful, len(starts)), starts.reshape(-1, 3)).reshape(
+            len(starts), doubtful.size, -1
+        )
+        for rival in rivals:
+            better = rival[:, 6] < best[doubtful, 6] - 1e-4
+            best[doubtful[better]] = rival[better]
+    return best
+
+
+def _own_starts(rows: Floats) -> Floats:
+    """For each row: lines on its strongest peaks, a resonance on its strongest band, and two broad responses."""
+    size = 4 * rows.shape[1]
+    spectrum = power(rows, size)
+    lines = peak_starts(spectrum, size, 1, 1)
+    narrow = peak_starts(spectrum, size, 4, 2)
+    wide = peak_starts(spectrum, size, size // 16, 1)
+    wide[..., 2] = noise_level(spectrum)
+    broad = np.broadcast_to(np.array([[[1.0, 0.7, 0.0]], [[2.8, 0.5, 0.0]]]), (2, len(rows), 3))
+    return np.concatenate([lines, narrow, wide, broad])

@@ -1,0 +1,169 @@
+"""Evenly spaced samples, with what is known about them."""
+
+import math
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sdofcore.checks import Floats, finite, one_of, positive
+
+QUANTITIES = ("displacement", "velocity", "acceleration")
+
+Labels = str | Sequence[str | None] | None
+
+
+class Record:
+    """One or more channels sampled at `sample_rate` per `time_unit`, from the time `start`.
+
+    `values` has shape (n,) or (n, channels), and NaN is a missing sample. `name`, `unit` and `quantity`
+    each take one label for all channels or one a channel. A record never changes once made.
+    """
+
+    values: Floats
+    sample_rate: float
+    start: float
+    time_unit: str
+    names: tuple[str, ...]
+    units: tuple[str, ...]
+    quantities: tuple[str | None, ...]
+
+    def __init__(
+        self,
+        values: ArrayLike,
+        sample_rate: float,
+        *,
+        quantity: Labels = None,
+        name: Labels = None,
+        unit: Labels = None,
+        time_unit: str = "s",
+        start: float = 0.0,
+    ) -> None:
+        samples = _checked_samples(values)
+        count = 1 if samples.ndim == 1 else samples.shape[1]
+        vars(self).update(
+            values=samples,
+            sample_rate=positive("sample_rate", sample_rate),
+            start=finite("start", start),
+            time_unit=time_unit,
+            names=tuple(
+                label or f"channel {i + 1}" for i, label in enumerate(_per_channel("name", name, count))
+            ),
+            units=tuple(label or "" for label in _per_channel("unit", unit, count)),
+            quantities=tuple(
+                None if label is None else one_of("quantity", label, QUANTITIES)
+                for label in _per_channel("quantity", quantity, count)
+            ),
+        )
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # Estimators keep what they have prepared from a record, which a change would leave stale.
+        raise AttributeError(f"a Record cannot change; make a new one with the {name} you want")
+
+    @property
+    def samples(self) -> int:
+        return len(self.values)
+
+    @property
+    def channels(self) -> int:
+        return len(self.names)
+
+    @property
+    def duration(self) -> float:
+        return self.samples / self.sample_rate
+
+    @property
+    def times(self) -> Floats:
+        return self.start + np.arange(self.samples) / self.sample_rate
+
+    @property
+    def quantity(self) -> str | None:
+        """The quantity that all channels share, if it is known."""
+        return self.quantities[0] if len(set(self.quantities)) == 1 else None
+
+    @property
+    def frequency_unit(self) -> str:
+        return "Hz" if self.time_unit == "s" else f"cycles/{self.time_unit}"
+
+    @property
+    def omega_unit(self) -> str:
+        return f"rad/{self.time_unit}"
+
+    def channel(self, key: str | int) -> Self:
+        """One channel, by its name or its position from 0."""
+        if key in self.names:
+            index = self.names.index(str(key))
+        elif isinstance(key, int | np.integer) and -self.channels <= key < self.channels:
+            index = key
+        else:
+            raise ValueError(f"there is no channel {key!r}; choose from {', '.join(map(repr, self.names))}")
+        return self._part(self.values.reshape(self.samples, -1)[:, index], [index], self.start)
+
+    def window(self, start: float, stop: float) -> Self:
+        """The samples from the time `start` up to, but not including, `stop`."""
+        first, last = (
+            # A time that is a sample's own, but for rounding, counts as that sample's.
+            min(
+                max(math.ceil((finite("window", time) - self.start) * self.sample_rate - 1e-3), 0),
+                self.samples,
+            )
+            for time in (start, stop)
+        )
+        if last <= first:
+            raise ValueError(
+                f"the window {start:g} to {stop:g} {self.time_unit} holds no samples; "
+                f"choose one within {self.start:g} to {self.start + self.duration:g}"
+            )
+        return self._part(
+            self.values[first:last], range(self.channels), self.start + first / self.sample_rate
+        )
+
+    def _part(self, values: Floats, channels: Sequence[int], start: float) -> Self:
+        return type(self)(
+            values,
+            self.sample_rate,
+            quantity=[self.quantities[i] for i in channels],
+            name=[self.names[i] for i in channels],
+            unit=[self.units[i] for i in channels],
+            time_unit=self.time_unit,
+            start=start,
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"Record({self.samples} samples at {self.sample_rate:g} {self.frequency_unit}: "
+            f"{', '.join(self.names)})"
+        )
+
+
+def _checked_samples(values: ArrayLike) -> Floats:
+    try:
+        given = np.ma.asarray(values)
+        if given.dtype.kind in "cmM":
+            raise TypeError(f"they are {given.dtype}")
+        samples = np.asarray(given.astype(float, order="C").filled(np.nan))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"values must be real numbers, with NaN for a missing one: {error}") from None
+    if samples.ndim not in (1, 2):
+        raise ValueError(f"values has shape {samples.shape}; give shape (samples,) or (samples, channels)")
+    if samples.size == 0:
+        raise ValueError(f"values is empty, with shape {samples.shape}; give the samples of a vibration")
+    if not np.isfinite(samples).all():
+        if (infinite := np.argwhere(np.isinf(samples))).size:
+            raise ValueError(
+                f"sample {infinite[0, 0]} is infinite ({samples[tuple(infinite[0])]}); "
+                "replace it with NaN to mark it as missing"
+            )
+        if np.isnan(samples).all():
+            raise ValueError(f"all {len(samples)} samples are missing (NaN); give some that were measured")
+    samples.flags.writeable = False
+    return samples
+
+
+def _per_channel(name: str, labels: Labels, count: int) -> Sequence[str | None]:
+    if labels is None or isinstance(labels, str):
+        return [labels] * count
+    if len(labels) != count:
+        raise ValueError(f"{name} has {len(labels)} entries for {count} channels; give one, or one a channel")
+    return labels

@@ -1,0 +1,76 @@
+"""Cutting one channel into segments."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sdofcore.checks import Floats, finite, positive
+from sdofcore.record import Record
+
+MIN_SEGMENT_SAMPLES = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Segments:
+    """A record less `mean` and over `scale`, as whole segments in `rows` and the shorter `tail` left over."""
+
+    rows: Floats
+    tail: Floats
+    mean: float
+    scale: float
+
+    @property
+    def length(self) -> int:
+        return self.rows.shape[1]
+
+
+def segment_length(record: Record, segment_duration: float | None) -> int:
+    if record.channels > 1:
+        raise ValueError(
+            f"the record has {record.channels} channels of {record.samples} samples; "
+            f"choose one, as in record.channel({record.names[0]!r})"
+        )
+    if segment_duration is None:
+        return record.samples
+    samples = positive("segment_duration", segment_duration) * record.sample_rate
+    given = f"segment_duration={segment_duration} {record.time_unit}"
+    if samples >= record.samples + 0.5:
+        raise ValueError(
+            f"{given} is longer than the record's {record.duration:g}; shorten it, or leave it out to take the whole"
+        )
+    length = min(round(samples), record.samples)
+    if length < MIN_SEGMENT_SAMPLES:
+        raise ValueError(
+            f"{given} is {length} samples at {record.sample_rate:g} {record.frequency_unit}; "
+            f"a segment needs at least {MIN_SEGMENT_SAMPLES}"
+        )
+    return length
+
+
+def cut(record: Record, length: int, mean: float | None = None) -> Segments:
+    """Segments of `length` samples about `mean`, which is by default the record's own."""
+    values = record.values.ravel()
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    if mean is None:
+        check_varies(record)
+        # One mean for the whole record: removing each segment's own mean biases zeta low.
+        mean = float(values.mean())
+        if np.isnan(mean):
+            mean = float(np.nanmean(values))
+    # Scaled to at most 1, so that squares neither overflow nor underflow in any units.
+    scale = float(max(abs(high - finite("mean", mean)), abs(low - mean))) or 1.0
+    scaled = values - mean
+    scaled /= scale
+    whole = len(scaled) // length * length
+    return Segments(scaled[:whole].reshape(-1, length), scaled[whole:], mean, scale)
+
+
+def check_varies(record: Record) -> None:
+    values = record.values.ravel()
+    present = values.size - np.count_nonzero(np.isnan(values))
+    if present < MIN_SEGMENT_SAMPLES:
+        raise ValueError(
+            f"the record is too short, with {present} measured samples; give at least {MIN_SEGMENT_SAMPLES}"
+        )
+    if (low := np.fmin.reduce(values)) == np.fmax.reduce(values):
+        raise ValueError(f"the record is constant at {low:g}, so it holds no vibration; give one that varies")
