@@ -1,0 +1,127 @@
+// Binds the page's plain HTML to the server's `Shell`. Text is only ever written as textContent.
+
+const VIEW_KEYS = new Set(["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "Escape"])
+
+const all = (selector) => document.querySelectorAll(selector)
+
+function nearestStop(stops, value) {
+  const distances = stops.map((stop) => Math.abs(stop - value))
+  return distances.indexOf(Math.min(...distances))
+}
+
+function createControl({key, label, unit, stops}, send) {
+  const element = document.getElementById("control").content.firstElementChild.cloneNode(true)
+  const [box, slider] = element.querySelectorAll("input")
+  element.dataset.control = key
+  element.querySelector(".unit").textContent = unit
+  element.querySelector(".aside").dataset.text = `${key}_aside`
+  Object.assign(element.querySelector("label"), {textContent: label, htmlFor: key})
+  box.id = key
+  slider.max = stops.length - 1
+  slider.setAttribute("aria-label", label)
+
+  let typing = false
+  function show(value) {
+    if (!typing) box.value = value
+    slider.value = nearestStop(stops, value)
+    slider.setAttribute("aria-valuetext", `${value} ${unit}`)
+    slider.style.setProperty("--filled", `${(100 * slider.value) / slider.max}%`)
+  }
+
+  slider.addEventListener("input", () => {
+    show(stops[slider.value])
+    send("set", key, stops[slider.value])
+  })
+  box.addEventListener("input", () => (typing = true))
+  box.addEventListener("blur", () => (typing = false))
+  box.addEventListener("change", () => {
+    typing = false
+    send("set", key, box.value)
+  })
+  return {key, element, show}
+}
+
+function showTexts(texts) {
+  for (const element of all("[data-text]")) {
+    const text = texts[element.dataset.text] ?? ""
+    // Rewriting unchanged text would make a screen reader repeat it.
+    if (element.textContent !== text) element.textContent = text
+  }
+  for (const element of all("[data-if]")) element.hidden = !texts[element.dataset.if]
+}
+
+function save({filename, text}) {
+  const href = URL.createObjectURL(new Blob([text], {type: "text/csv"}))
+  Object.assign(document.createElement("a"), {href, download: filename}).click()
+  setTimeout(() => URL.revokeObjectURL(href), 60_000)
+}
+
+// Bokeh makes each canvas a nameless tab stop; the labelled element around it takes the keys instead.
+function removeCanvasTabStops() {
+  for (const view of Bokeh.index.all_views()) view.events_el?.removeAttribute("tabindex")
+}
+
+export function render({model}) {
+  const page = document.getElementById("page")
+  let controls = []
+  let serial = 0
+  let linkTimer
+
+  function send(action, key = "", value = "") {
+    page.toggleAttribute("data-busy", true)
+    model.send_msg({action, key, value, serial: ++serial})
+  }
+
+  function buildControls() {
+    controls = model.sliders.map((description) => createControl(description, send))
+    document.getElementById("controls")?.replaceChildren(...controls.map(({element}) => element))
+    showValues()
+    showTexts(model.texts)
+  }
+
+  function showValues() {
+    for (const {key, show} of controls) if (key in model.values) show(model.values[key])
+    for (const select of all("[data-source]")) select.value = model.values.source
+  }
+
+  function settle() {
+    // An answer to an earlier action would pull a slider back from under the pointer.
+    if (model.answered !== serial) return
+    if (serial === 0) removeCanvasTabStops()
+    showValues()
+    writeLink()
+    page.toggleAttribute("data-busy", false)
+  }
+
+  function writeLink() {
+    if (!model.query || location.search === `?${model.query}`) return
+    try {
+      history.replaceState(null, "", `?${model.query}`)
+    } catch {
+      // Browsers limit how often the address may change, and a long drag can reach that limit.
+      clearTimeout(linkTimer)
+      linkTimer = setTimeout(writeLink, 1000)
+    }
+  }
+
+  for (const button of all("[data-action]")) {
+    button.addEventListener("click", () => send(button.dataset.action, "", button.value))
+  }
+  for (const select of all("[data-source]")) {
+    select.addEventListener("change", () => send("source", "", select.value))
+  }
+  for (const view of all("[data-view][tabindex]")) {
+    view.addEventListener("keydown", (event) => {
+      if (!VIEW_KEYS.has(event.key) || event.altKey || event.metaKey) return
+      event.preventDefault()
+      send("press", view.dataset.view, event.key)
+    })
+  }
+
+  model.on("sliders", buildControls)
+  model.on("texts", () => showTexts(model.texts))
+  for (const name of ["values", "query", "answered"]) model.on(name, settle)
+  model.on("msg:custom", save)
+  buildControls()
+  settle()
+}

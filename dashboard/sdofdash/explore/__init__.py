@@ -1,0 +1,1 @@
+"""The Explore page: five controls, one record and eight linked views."""

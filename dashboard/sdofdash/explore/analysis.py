@@ -1,0 +1,145 @@
+"""The library's results for one record, and for the part of it that the visitor is looking at."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sdofcore import (
+    Bound,
+    Covariance,
+    KernelFit,
+    Oscillator,
+    Record,
+    SegmentFits,
+    Spectrum,
+    Surface,
+    cramer_rao,
+    fit_kernel,
+    fit_segments,
+    likelihood_surface,
+    measure_covariance,
+    measure_spectrum,
+)
+from sdofdash.plots.axes import peak_span
+from sdofdash.plots.view import Span
+from sdofdash.sources import Experiment
+
+PARAMETERS = ("omega_n", "zeta")
+WHOLE_GRID = (96, 48)
+PEAK_GRID = (41, 41)
+# Past critical damping the likelihood flattens out, so an unbounded interval is shown only this far.
+PEAK_ZETA_LIMIT = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    experiment: Experiment
+    fit: KernelFit
+    intervals: dict[str, Span]
+    segments: SegmentFits
+    bound: Bound  # for one segment; about the truth, or else about the pooled fit
+
+    @property
+    def record(self) -> Record:
+        return self.experiment.record
+
+    @property
+    def extent(self) -> Span:
+        return self.record.start, self.record.start + self.record.duration
+
+
+def analyse(experiment: Experiment) -> Analysis:
+    record = experiment.record
+    fit = fit_kernel(record, segment_duration=experiment.pooled_duration)
+    segments = fit_segments(record, segment_duration=experiment.segment_duration)
+    bound = cramer_rao(
+        experiment.truth or fit.system,
+        duration=segments.duration,
+        sample_rate=record.sample_rate,
+        noise=fit.noise if experiment.true_noise is None else experiment.true_noise,
+        quantity=record.quantities[0] or "displacement",
+    )
+    return Analysis(experiment, fit, _intervals(fit), segments, bound)
+
+
+def _intervals(fit: KernelFit) -> dict[str, Span]:
+    return {name: fit.interval(name) for name in PARAMETERS}
+
+
+@dataclass(frozen=True, eq=False)
+class Focus:
+    """What the surfaces and curves describe: the whole record, or one segment of it."""
+
+    segment: int | None
+    record: Record
+    segment_duration: float | None
+    mean: float
+    system: Oscillator
+    noise: float
+    nlml: float
+    intervals: dict[str, Span]
+    omega_limit: float
+
+    def surface(self, omega_n: ArrayLike, zeta: ArrayLike) -> Surface:
+        return likelihood_surface(
+            self.record,
+            omega_n,
+            zeta,
+            noise=self.noise,
+            segment_duration=self.segment_duration,
+            mean=self.mean,
+        )
+
+    def whole_surface(self) -> Surface:
+        # The range grows only to keep an estimate at its edge in sight.
+        omega_end = max(self.omega_limit, 1.04 * self.system.omega_n)
+        zeta_end = float(np.clip(1.04 * self.system.zeta, 1, PEAK_ZETA_LIMIT))
+        return self.surface(
+            np.linspace(omega_end / 400, omega_end, WHOLE_GRID[0]),
+            np.linspace(zeta_end / 400, zeta_end, WHOLE_GRID[1]),
+        )
+
+    def peak_surface(self) -> Surface:
+        omega_n = peak_span(self.system.omega_n, self.intervals["omega_n"], self.omega_limit)
+        zeta = peak_span(self.system.zeta, self.intervals["zeta"], PEAK_ZETA_LIMIT)
+        return self.surface(np.linspace(*omega_n, PEAK_GRID[0]), np.linspace(*zeta, PEAK_GRID[1]))
+
+    def spectrum(self) -> Spectrum:
+        return measure_spectrum(self.record, segment_duration=self.segment_duration, mean=self.mean)
+
+    def covariance(self) -> Covariance:
+        return measure_covariance(self.record, segment_duration=self.segment_duration, mean=self.mean)
+
+    def try_guess(self, omega_n: float, zeta: float) -> tuple[Oscillator, float]:
+        """The guessed system, at the amplitude that suits it best, and its NLML."""
+        point = self.surface([omega_n], [zeta])
+        return Oscillator(omega_n, zeta, float(point.sigma_f[0, 0])), float(point.nlml[0, 0])
+
+
+def focus_on(analysis: Analysis, segment: int | None) -> Focus:
+    fit, fits, experiment = analysis.fit, analysis.segments, analysis.experiment
+    if segment is None:
+        return Focus(
+            segment=None,
+            record=analysis.record,
+            segment_duration=experiment.pooled_duration,
+            mean=fit.mean,
+            system=fit.system,
+            noise=fit.noise,
+            nlml=fit.nlml,
+            intervals=analysis.intervals,
+            omega_limit=experiment.omega_limit,
+        )
+    record = analysis.record.window(fits.start[segment], fits.start[segment] + fits.duration)
+    return Focus(
+        segment=segment,
+        record=record,
+        segment_duration=None,
+        mean=fit.mean,
+        system=Oscillator(fits.omega_n[segment], fits.zeta[segment], fits.sigma_f[segment]),
+        noise=float(fits.noise[segment]),
+        nlml=float(fits.nlml[segment]),
+        intervals=_intervals(fit_kernel(record)),  # these only frame the zoomed surface
+        omega_limit=experiment.omega_limit,
+    )

@@ -1,0 +1,187 @@
+"""Wires the Explore page: the browser's actions change the state, and each new scene is shown."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import panel as pn
+from bokeh.events import Tap
+from bokeh.io import curdoc
+
+from sdofdash.explore import navigation
+from sdofdash.explore.export import estimates_csv
+from sdofdash.explore.scene import Scene, compose
+from sdofdash.explore.state import ExploreState, Request
+from sdofdash.links import read_link, write_link
+from sdofdash.plots.curves import CurvesView
+from sdofdash.plots.estimates import EstimatesView
+from sdofdash.plots.histogram import HistogramView
+from sdofdash.plots.signal import SignalView
+from sdofdash.plots.surface import SurfaceView
+from sdofdash.plots.view import View
+from sdofdash.shell import Shell, announce_disconnection, lay_out, update_page
+from sdofdash.sources import Source, built_in_sources
+from sdofdash.worker import Worker
+
+NARROW_PIXELS = 600
+
+logger = logging.getLogger(__name__)
+
+
+class ExplorePage:
+    title = "Explore"
+
+    def __init__(
+        self,
+        query: Mapping[str, str],
+        complaints: Sequence[str] = (),
+        *,
+        sources: Mapping[str, Source] | None = None,
+        compose: Callable[[Request, Scene | None], Scene] = compose,
+    ) -> None:
+        sources = sources or built_in_sources()
+        settings, replaced = read_link(query, sources)
+        self.state = ExploreState(settings, sources)
+        self.scene: Scene | None = None
+        self._notice = "\n".join([*complaints, *replaced])
+        self._showing = False
+        self._document = curdoc()
+
+        estimates = EstimatesView()
+        self._selected = estimates.segments.selected
+        self.views: dict[str, View] = {
+            "signal": SignalView(estimates.segments),
+            "nlml": SurfaceView(),
+            "likelihood": SurfaceView(),
+            "estimates": estimates,
+            "omega_n": HistogramView(),
+            "zeta": HistogramView(),
+            "spectrum": CurvesView(log_y=True),
+            "covariance": CurvesView(log_y=False),
+        }
+        self.shell = Shell(self._on_action)
+        self._show_controls()
+        figures = {name: view.figure for name, view in self.views.items()}
+        self.template = lay_out("explore", self.shell, figures, sources=sources)
+
+        self._worker = Worker(self.state.request, lambda request: compose(request, self.scene), self._deliver)
+        self._connect()
+
+    def _connect(self) -> None:
+        worker = self._worker
+        self._selected.on_change("indices", self._on_select)
+        for end in ("start", "end"):
+            self.views["signal"].x_range.on_change(end, self._on_pan)
+        self.views["signal"].figure.on_change("outer_width", self._on_resize)
+        for name in ("nlml", "likelihood"):
+            self.views[name].figure.on_event(Tap, partial(self._on_tap, name))
+        announce_disconnection(self._document)
+        pn.state.onload(self.start)
+        self._document.on_session_destroyed(lambda _: worker.stop())
+
+    def start(self) -> None:
+        """Follow the state from now on. Panel can drop changes made before the browser has loaded."""
+        self.state.param.watch(lambda *_: self._worker.wake(), list(self.state.param))
+        self._worker.wake()
+
+    def _on_action(self, message: dict[str, Any]) -> None:
+        self._notice = ""
+        try:
+            self._act(message["action"], message.get("key", ""), message.get("value", ""))
+        except ValueError as error:
+            self._notice = str(error)
+        self.state.serial = message["serial"]
+
+    def _act(self, action: str, key: str, value: str) -> None:
+        state, scene = self.state, self._current_scene()
+        match action:
+            case "set":
+                state.set_control(key, value)
+            case "source":
+                state.set_source(value)
+            case "new_record":
+                state.new_record()
+            case "reset":
+                state.reset()
+            case "clear_selection":
+                state.selection = ()
+            case "clear_guess":
+                state.guess = None
+            case "zoom" if scene:
+                navigation.zoom(state, scene, value)
+            case "press" if scene:
+                navigation.press(state, scene, view=key, key=value)
+            case "download" if self.scene:
+                self.shell.download("estimates.csv", estimates_csv(self.scene.analysis))
+
+    def _current_scene(self) -> Scene | None:
+        """The scene on show, unless its axes belong to a source that the visitor has just left."""
+        return self.scene if self.scene and self.scene.request.source is self.state.source else None
+
+    def _on_select(self, attr: str, old: Any, new: Any) -> None:
+        if not self._showing and (scene := self._current_scene()):
+            self.state.selection = tuple(sorted(int(i) for i in new if i < self.state.settings.segments))
+            navigation.reveal_selection(self.state, scene)
+
+    def _on_pan(self, attr: str, old: Any, new: Any) -> None:
+        x_range: Any = self.views["signal"].x_range
+        if not self._showing and (scene := self._current_scene()) and x_range.start < x_range.end:
+            navigation.pan(self.state, scene, (x_range.start, x_range.end))
+
+    def _on_resize(self, attr: str, old: Any, new: int) -> None:
+        self.state.narrow = new < NARROW_PIXELS
+
+    def _on_tap(self, view: str, event: Any) -> None:
+        if scene := self._current_scene():
+            navigation.place_guess(self.state, scene.pictures[view], event.x, event.y)
+
+    async def _deliver(self, request: Request, outcome: Scene | Exception) -> None:
+        await update_page(self._document, partial(self._show, request, outcome))
+
+    def _show(self, request: Request, outcome: Scene | Exception) -> None:
+        if isinstance(outcome, Exception):
+            self._recover(request, outcome)
+        else:
+            self._show_scene(outcome)
+        self._show_controls()
+        self.shell.answered = request.serial
+
+    def _show_scene(self, scene: Scene) -> None:
+        self.scene, request = scene, scene.request
+        self._showing = True
+        try:
+            # First, because the browser clamps a new range to the bounds that it has.
+            self.views["signal"].x_range.bounds = scene.analysis.extent
+            # A pan or a selection made since the request is newer than this scene, and must stand.
+            panned = request.window != self.state.window
+            for name, view in self.views.items():
+                view.show(scene.pictures[name], keep_x_range=panned and name == "signal")
+            if request.selection == self.state.selection:
+                self._selected.indices = list(request.selection)
+        finally:
+            self._showing = False
+        self.shell.query = write_link("explore", request.settings, request.source)
+
+    def _recover(self, request: Request, error: Exception) -> None:
+        """Say what went wrong, and take the controls back to the view that is still on show."""
+        if isinstance(error, ValueError):
+            self._notice = f"This could not be fitted: {error}"
+        else:
+            logger.error("Could not compute %s", request.settings, exc_info=error)
+            self._notice = "This could not be computed; the server's log says why."
+        if self.scene and request == self.state.request():
+            good = self.scene.request
+            self.state.param.update(
+                settings=good.settings, selection=good.selection, guess=good.guess, window=good.window
+            )
+
+    def _show_controls(self) -> None:
+        settings, source = self.state.settings, self.state.source
+        values = {control.key: control.show(getattr(settings, control.key)) for control in source.controls}
+        texts = self.scene.texts if self.scene else {"waiting": "Fitting…"}
+        seed = f"seed {settings.seed}" if source.random else ""
+        if self.shell.values.get("source") != settings.source:
+            self.shell.sliders = [control.describe() for control in source.controls]
+        self.shell.values = {**values, "source": settings.source}
+        self.shell.texts = {**texts, "about": source.about, "seed": seed, "notice": self._notice}

@@ -1,0 +1,148 @@
+"""From a request to everything the page shows. This runs in the thread pool and touches no Bokeh model."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from sdofcore import Covariance, Spectrum
+from sdofdash.explore import wording
+from sdofdash.explore.analysis import PARAMETERS, Analysis, Focus, analyse, focus_on
+from sdofdash.explore.state import Point, Request
+from sdofdash.plots.axes import clamp_window, robust_span
+from sdofdash.plots.curves import covariance_picture, spectrum_picture
+from sdofdash.plots.estimates import estimates_picture, has_dot
+from sdofdash.plots.histogram import histogram_picture
+from sdofdash.plots.marks import guess_mark, pooled_marks, segment_mark, with_marks
+from sdofdash.plots.signal import signal_picture
+from sdofdash.plots.surface import likelihood_picture, nlml_picture
+from sdofdash.plots.view import Picture, Span
+from sdofdash.sources import Settings, Simulation
+from sdofdash.units import ZETA_LABEL, omega_label
+
+OPENING_CYCLES = 100
+OPENING_SAMPLES = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Backdrop:
+    """The part of the surfaces and curves that a guess does not change."""
+
+    focus: Focus
+    nlml: Picture
+    likelihood: Picture
+    spectrum: Spectrum
+    covariance: Covariance
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    request: Request
+    analysis: Analysis
+    backdrop: Backdrop
+    pictures: dict[str, Picture]
+    texts: dict[str, str]
+
+
+def compose(request: Request, previous: Scene | None = None) -> Scene:
+    """Whatever the request leaves as it was is taken from `previous`, and so is not sent again either."""
+    if previous and previous.request.settings != request.settings:
+        previous = None
+    if previous:
+        analysis, pictures, texts = previous.analysis, dict(previous.pictures), dict(previous.texts)
+    else:
+        analysis = analyse(request.source.experiment(request.settings))
+        pictures = _spread_pictures(analysis)
+        texts = wording.headline(analysis) | wording.segment_summary(analysis, pictures["estimates"])
+
+    if not previous or (previous.request.window, previous.request.narrow) != (request.window, request.narrow):
+        window = clamp_window(request.window or _opening_window(analysis, request.narrow), analysis.extent)
+        pictures["signal"] = signal_picture(analysis.record, analysis.segments, window)
+
+    segment = _focused_segment(analysis, request.selection)
+    if previous and previous.backdrop.focus.segment == segment:
+        backdrop = previous.backdrop
+    else:
+        backdrop = _backdrop(focus_on(analysis, segment))
+    if not previous or backdrop is not previous.backdrop or previous.request.guess != request.guess:
+        model_pictures, texts["guess"] = _model_pictures(
+            analysis, backdrop, pictures["estimates"], request.guess
+        )
+        pictures |= model_pictures
+
+    texts |= wording.selection(analysis, request.selection, segment)
+    return Scene(request, analysis, backdrop, pictures, texts)
+
+
+def warm_up() -> None:
+    """Load or compile the kernels while the browser is still starting."""
+    compose(Request(Settings(), Simulation()))
+
+
+def _opening_window(analysis: Analysis, narrow: bool) -> Span:
+    """The start of the record, short enough that single cycles show."""
+    record = analysis.record
+    period = (analysis.experiment.truth or analysis.fit.system).period
+    width = min(OPENING_CYCLES * period, OPENING_SAMPLES / record.sample_rate)
+    return record.start, record.start + (width / 3 if narrow else width)
+
+
+def _focused_segment(analysis: Analysis, selection: tuple[int, ...]) -> int | None:
+    has_own_fit = len(selection) == 1 and np.isfinite(analysis.segments.omega_n[selection[0]])
+    return selection[0] if has_own_fit else None
+
+
+def _spread_pictures(analysis: Analysis) -> dict[str, Picture]:
+    fit, fits, bound, truth = analysis.fit, analysis.segments, analysis.bound, analysis.experiment.truth
+    pictures = {}
+    for name, label in zip(PARAMETERS, (omega_label(analysis.record), ZETA_LABEL), strict=True):
+        values = getattr(fits, name)[has_dot(fits)]
+        centre, deviation = getattr(truth or fit, name), getattr(bound, name)
+        reach = min(3 * deviation, 2 * centre)
+        pictures[name] = histogram_picture(
+            values,
+            robust_span(values, include=[getattr(fit, name), centre - reach, centre + reach]),
+            label,
+            estimate=getattr(fit, name),
+            truth=centre if truth else None,
+            bound_density=partial(bound.density, name) if np.isfinite(deviation) else None,
+        )
+    pictures["estimates"] = estimates_picture(
+        fits, pictures["omega_n"].x_range, pictures["zeta"].x_range, analysis.record
+    )
+    return pictures
+
+
+def _backdrop(focus: Focus) -> Backdrop:
+    return Backdrop(
+        focus,
+        nlml_picture(focus.whole_surface(), focus.nlml, focus.record),
+        likelihood_picture(focus.peak_surface(), focus.record),
+        focus.spectrum(),
+        focus.covariance(),
+    )
+
+
+def _model_pictures(
+    analysis: Analysis, backdrop: Backdrop, dots: Picture, guess: Point | None
+) -> tuple[dict[str, Picture], str]:
+    """The views that show a model against the data, and the verdict on the guess."""
+    focus = backdrop.focus
+    marks = pooled_marks(analysis.fit, analysis.experiment.truth)
+    models = {"model": (focus.system, focus.noise)}
+    verdict = ""
+    if focus.segment is not None:
+        marks.append(segment_mark(focus.system, analysis.segments.content[focus.segment]))
+    if guess is not None:
+        system, nlml = focus.try_guess(*guess)
+        marks.append(guess_mark(system))
+        models["guess"] = (system, focus.noise)
+        verdict = wording.guess(focus, system, nlml)
+    pictures = {
+        "nlml": with_marks(backdrop.nlml, marks),
+        "likelihood": with_marks(backdrop.likelihood, marks),
+        "estimates": with_marks(dots, marks),
+        "spectrum": spectrum_picture(backdrop.spectrum, models, focus.record),
+        "covariance": covariance_picture(backdrop.covariance, models, focus.record),
+    }
+    return pictures, verdict

@@ -1,0 +1,96 @@
+"""The page's changing text, keyed by the `data-text` names in `explore.html`."""
+
+import numpy as np
+
+from sdofcore import Oscillator
+from sdofdash.explore.analysis import Analysis, Focus
+from sdofdash.plots.estimates import has_dot
+from sdofdash.plots.view import Picture
+from sdofdash.units import counted, plural, to_precision
+
+CONTENT_NAMES = {"resonant": "resonant", "mixed": "mixed", "high": "high-frequency"}
+
+
+def headline(analysis: Analysis) -> dict[str, str]:
+    fit, record, truth = analysis.fit, analysis.record, analysis.experiment.truth
+    time_unit = plural(record.time_unit)
+    texts = {}
+    for name, (low, high) in analysis.intervals.items():
+        width = high - low
+        texts[name] = to_precision(getattr(fit, name), width)
+        texts[f"{name}_interval"] = f"95%: {to_precision(low, width)} to {to_precision(high, width)}"
+    texts["omega_unit"] = record.omega_unit
+    if record.frequency_unit == "Hz":
+        texts["cycle"] = f"{fit.frequency:.4g} Hz"
+    else:
+        texts["cycle"] = f"period {fit.system.period:.3g} {time_unit}"
+
+    if analysis.experiment.pooled_duration is None:
+        texts["basis"] = f"whole record, {record.duration:g} {time_unit}"
+    else:
+        texts["basis"] = (
+            f"{len(analysis.segments.start)} × {analysis.segments.duration:.4g} {time_unit}, pooled"
+        )
+    if truth is not None:
+        texts["truth"] = f"{truth.omega_n:g} {record.omega_unit}, ζ {truth.zeta:g}"
+        texts["omega_n_aside"] = f"{truth.frequency:.4g} {record.frequency_unit}"
+        texts["truth_check"] = _check_truth(analysis, truth)
+    if not fit.adequate:
+        texts["caveat"] = " ".join(fit.problems)
+    elif not fit.converged:
+        texts["caveat"] = "The fit did not converge."
+    return texts
+
+
+def _check_truth(analysis: Analysis, truth: Oscillator) -> str:
+    missed = [
+        symbol
+        for name, symbol in (("omega_n", "ωₙ"), ("zeta", "ζ"))
+        if not analysis.intervals[name][0] <= getattr(truth, name) <= analysis.intervals[name][1]
+    ]
+    if not missed:
+        return "inside both intervals"
+    return (
+        "outside both intervals" if len(missed) == 2 else f"{missed[0]} outside its interval (1 time in 20)"
+    )
+
+
+def segment_summary(analysis: Analysis, dots: Picture) -> dict[str, str]:
+    """The legend's shares and rule, and a count of the fits that are doubtful or out of sight."""
+    fits = analysis.segments
+    texts = {f"{content}_share": f"{np.mean(fits.content == content):.0%}" for content in CONTENT_NAMES}
+    texts["cutoff"] = f"{fits.cutoff:.3g} {analysis.record.frequency_unit}"
+    in_sight = has_dot(fits)
+    for values, (low, high) in ((fits.omega_n, dots.x_range), (fits.zeta, dots.y_range)):
+        in_sight &= (values >= low) & (values <= high)
+    failed = np.count_nonzero(~has_dot(fits))
+    off_axes = np.count_nonzero(has_dot(fits) & ~in_sight)
+    counts = {"failed": failed, "at a boundary": np.count_nonzero(fits.at_boundary), "off the axes": off_axes}
+    tally = " · ".join(f"{count} {what}" for what, count in counts.items() if count)
+    texts["tally"] = tally or "none failed or at a boundary"
+    return texts
+
+
+def selection(analysis: Analysis, indices: tuple[int, ...], focused: int | None) -> dict[str, str]:
+    fits = analysis.segments
+    scope = "" if focused is None else f"segment {focused + 1}"
+    if not indices:
+        text = ""
+    elif focused is not None:
+        estimate = f"{fits.omega_n[focused]:.4g} {analysis.record.omega_unit}, ζ {fits.zeta[focused]:.3g}"
+        doubt = (
+            "" if fits.converged[focused] else ", at a boundary" if fits.at_boundary[focused] else ", failed"
+        )
+        text = f"Segment {focused + 1}: {estimate}{doubt}"
+    elif len(indices) == 1:
+        text = f"Segment {indices[0] + 1} has no fit: it is empty or constant"
+    else:
+        labels = fits.content[list(indices)]
+        counts = (f"{np.count_nonzero(labels == key)} {name}" for key, name in CONTENT_NAMES.items())
+        text = f"{counted(len(indices), 'segment')}: {', '.join(counts)}"
+    return {"selection": text, "scope": scope}
+
+
+def guess(focus: Focus, system: Oscillator, nlml: float) -> str:
+    place = f"{system.omega_n:.4g} {focus.record.omega_unit}, ζ {system.zeta:.3g}"
+    return f"{place}: NLML {nlml:,.1f} (best + {max(nlml - focus.nlml, 0):,.1f})"

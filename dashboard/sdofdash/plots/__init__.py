@@ -1,0 +1,1 @@
+"""Persistent Bokeh figures, and the functions that turn results into their pictures."""

@@ -1,0 +1,53 @@
+"""Choosing what part of the data to draw."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sdofdash.plots.view import Span
+
+
+def robust_span(values: NDArray[np.float64], include: Iterable[float]) -> Span:
+    """A range for positive estimates that holds `include` and all values but the far outliers."""
+    points = [point for point in include if np.isfinite(point)]
+    if values.size:
+        lower, upper = np.quantile(values, [0.25, 0.75])
+        reach = 3.5 * (upper - lower)
+        near = values[(values >= lower - reach) & (values <= upper + reach)]
+        points += [near.min(), near.max()]
+    low, high = min(points), max(points)
+    margin = 0.07 * (high - low) or 0.1 * high
+    return max(low - margin, 0.0), high + margin
+
+
+def peak_span(estimate: float, interval: Span, limit: float) -> Span:
+    """A range that frames a confidence interval, cut off where the data do not bound it."""
+    low, high = interval
+    limit = max(limit, 1.25 * estimate)
+    below, above = max(estimate - low, 1e-6 * estimate), max(high - estimate, 1e-6 * estimate)
+    end = min(estimate + 2.2 * above, limit)
+    return max(estimate - 2.2 * below, end / 500), end
+
+
+def clamp_window(window: Span, extent: Span) -> Span:
+    """Slide a window into the extent, shrinking it only if it does not fit."""
+    if extent[0] <= window[0] and window[1] <= extent[1]:
+        return window
+    width = min(window[1] - window[0], extent[1] - extent[0])
+    start = min(max(window[0], extent[0]), extent[1] - width)
+    return start, start + width
+
+
+def extreme_indices(values: NDArray[np.float64], limit: int) -> NDArray[np.intp]:
+    """About `limit` rising indices that keep each stretch's minimum and maximum, so no peak is lost."""
+    if values.size <= limit:
+        return np.arange(values.size)
+    width = -(-2 * values.size // limit)
+    stretches = np.pad(values, (0, -values.size % width), mode="edge").reshape(-1, width)
+    # A stretch with nothing but missing samples yields one of them, which draws as a gap.
+    missing = np.isnan(stretches)
+    lowest = np.where(missing, np.inf, stretches).argmin(axis=1)
+    highest = np.where(missing, -np.inf, stretches).argmax(axis=1)
+    offsets = width * np.arange(len(stretches))
+    return np.unique(np.concatenate([offsets + lowest, offsets + highest]))

@@ -1,0 +1,76 @@
+"""The data's spectrum and autocovariance, each against the models' curves."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sdofcore import Covariance, Oscillator, Record, Spectrum
+from sdofdash.plots import style
+from sdofdash.plots.axes import extreme_indices
+from sdofdash.plots.view import Columns, Picture, View, compact
+from sdofdash.units import density_unit, plural, squared_unit
+
+Array = NDArray[np.float64]
+# A system and its share of noise, under the name of its layer: "model" or "guess".
+Models = Mapping[str, tuple[Oscillator, float]]
+
+MAX_POINTS = 1100
+SHOWN_CYCLES = 5
+SHOWN_HARMONICS = 10  # so that a low peak is not squeezed against the axis
+MIN_DECADES, MAX_DECADES = 2, 8
+
+
+class CurvesView(View):
+    def __init__(self, *, log_y: bool) -> None:
+        super().__init__(log_y=log_y)
+        lines = {
+            "data": {"color": style.DATA, "line_width": 1.2},
+            "model": {"color": style.MODEL, "line_width": 2},
+            "guess": {"color": style.GUESS, "line_width": 2, "line_dash": [6, 3]},
+        }
+        data = self.layer("data", "x", "y")
+        # Dots, so that the data still show where the model lies exactly on them.
+        self.figure.scatter("x", "y", size=5, color=style.DATA, line_color=None, source=data)
+        for name, look in lines.items():
+            self.figure.line("x", "y", source=data if name == "data" else self.layer(name, "x", "y"), **look)
+
+
+def spectrum_picture(spectrum: Spectrum, models: Models, record: Record) -> Picture:
+    curves = {name: spectrum.expected(*model) for name, model in models.items()}
+    fitted = np.concatenate([spectrum.density, curves["model"]])
+    high = np.nanmax(fitted)
+    low = np.clip(np.nanquantile(fitted, 0.01), high / 10**MAX_DECADES, high / 10**MIN_DECADES)
+    widest = max(SHOWN_HARMONICS * models["model"][0].frequency, 16 * spectrum.frequency[1])
+    # A logarithmic axis has no place for a bin that is exactly empty.
+    curves["data"] = np.maximum(spectrum.density, low / 100)
+    return Picture(
+        {name: _line(spectrum.frequency, curve) for name, curve in curves.items()},
+        (0, min(record.sample_rate / 2, widest)),
+        (low / 2, high * 3),
+        f"frequency ({record.frequency_unit})",
+        f"density\n({density_unit(record)})",
+    )
+
+
+def covariance_picture(covariance: Covariance, models: Models, record: Record) -> Picture:
+    longest = max(SHOWN_CYCLES * models["model"][0].period, 16 / record.sample_rate)
+    shown = covariance.lag <= longest
+    lag = covariance.lag[shown]
+    curves = {name: covariance.expected(*model)[shown] for name, model in models.items()}
+    curves["data"] = covariance.covariance[shown]
+    fitted = np.concatenate([curves["data"], curves["model"]])
+    low, high = min(np.nanmin(fitted), 0), np.nanmax(fitted)
+    margin = 0.08 * (high - low)
+    return Picture(
+        {name: _line(lag, curve) for name, curve in curves.items()},
+        (-0.015 * lag[-1], lag[-1]),
+        (low - margin, high + margin),
+        f"lag ({plural(record.time_unit)})",
+        f"covariance\n({squared_unit(record)})",
+    )
+
+
+def _line(x: Array, y: Array) -> Columns:
+    kept = extreme_indices(y, MAX_POINTS)
+    return {"x": compact(x[kept]), "y": compact(y[kept])}

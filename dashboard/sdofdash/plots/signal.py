@@ -1,0 +1,62 @@
+"""The record, coloured segment by segment: the paper's Figure 4, left."""
+
+import numpy as np
+from bokeh.models import ColumnDataSource, PanTool, TapTool, WheelZoomTool
+
+from sdofcore import Record, SegmentFits
+from sdofdash.plots import style
+from sdofdash.plots.axes import extreme_indices
+from sdofdash.plots.view import Columns, Picture, Span, View, compact
+from sdofdash.units import plural, value_label
+
+MAX_POINTS = 2000
+MAX_BOUNDARIES = 60
+# Samples past the last whole segment have no label.
+COLOURS = {**style.CONTENT_COLOURS, "unlabelled": style.DATA}
+
+
+class SignalView(View):
+    """Shares `segments` with the dots, so the browser links their selections without asking the server."""
+
+    def __init__(self, segments: ColumnDataSource) -> None:
+        super().__init__(grid=False)
+        strip = {"x0": "start", "x1": "end", "source": segments, "line_color": None, "fill_alpha": 0}
+        lights = self.figure.vstrip(
+            **strip, fill_color=style.LIT, selection_fill_alpha=1, nonselection_fill_alpha=0
+        )
+        self.figure.vspan("time", line_color=style.RULE, source=self.layer("boundaries", "time"))
+        trace = self.layer("trace", "time", *COLOURS)
+        for content, colour in COLOURS.items():
+            self.figure.line("time", content, color=colour, line_width=1.4, line_join="round", source=trace)
+        self.figure.vstrip(**strip, fill_color="white", selection_fill_alpha=0, nonselection_fill_alpha=0.8)
+
+        zoom = WheelZoomTool(dimensions="width", maintain_focus=False)
+        self.figure.add_tools(PanTool(dimensions="width"), zoom, TapTool(renderers=[lights], mode="replace"))
+        self.figure.toolbar.active_scroll = zoom
+        self.figure.xaxis.ticker.desired_num_ticks = 6
+        self.figure.xaxis.formatter.use_scientific = False
+
+
+def signal_picture(record: Record, fits: SegmentFits, window: Span) -> Picture:
+    first, last = ((time - record.start) * record.sample_rate for time in window)
+    first, last = max(int(first) - 1, 0), min(int(last) + 2, record.samples)
+    samples = first + extreme_indices(record.values[first:last], MAX_POINTS)
+    values = record.values[samples]
+
+    segment = samples // round(fits.duration * record.sample_rate)
+    labels = np.append(fits.content, "unlabelled")[np.minimum(segment, len(fits.start))]
+    # Times stay in double precision: single would not tell samples apart late in a long record.
+    trace: Columns = {"time": record.start + samples / record.sample_rate}
+    for content in COLOURS:
+        drawn = labels == content
+        drawn[1:] |= drawn[:-1].copy()  # reach the next segment's first point, to leave no gap
+        trace[content] = compact(np.where(drawn, values, np.nan))
+
+    layers = {"trace": trace}
+    boundaries = fits.start[(fits.start > window[0]) & (fits.start < window[1])]
+    if 0 < boundaries.size <= MAX_BOUNDARIES:
+        layers["boundaries"] = {"time": boundaries}
+    # The whole record's range, so that the scale holds still during a pan.
+    low, high = np.nanmin(record.values), np.nanmax(record.values)
+    y_range = (low - 0.02 * (high - low), high + 0.02 * (high - low))
+    return Picture(layers, window, y_range, f"time ({plural(record.time_unit)})", value_label(record))

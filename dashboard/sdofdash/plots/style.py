@@ -1,0 +1,56 @@
+"""Colours and type. The palette stays distinct under the three common colour-vision deficiencies.
+
+The legends in `explore.css` use the same colours.
+"""
+
+from typing import Any
+
+INK = "#1B2430"
+MUTED = "#566070"
+RULE = "#C9CFD8"
+DATA = "#8C97A8"
+ESTIMATE = "#33BBEE"
+MODEL = "#0089BF"  # the estimate's hue, dark enough for a thin line on white
+GUESS = "#EE7733"
+LIT = "#E3F1FB"
+
+CONTENT_COLOURS = {"resonant": "#004488", "mixed": "#BB5566", "high": "#DDAA33"}
+CONTENT_MARKERS = {"resonant": "circle", "mixed": "square", "high": "triangle"}
+CONTENT_OUTLINES = {**CONTENT_COLOURS, "high": "#7A5A0C"}
+
+FONT = "system-ui, sans-serif"
+
+
+def apply(figure: Any, *, grid: bool) -> None:
+    figure.update(
+        sizing_mode="stretch_both",
+        toolbar_location=None,
+        title=None,
+        outline_line_color=None,
+        min_border_left=56,
+        min_border_right=18,
+        min_border_top=6,
+        # Coarse drawing during a pan costs a second repaint, and there is too little data to need it.
+        lod_threshold=None,
+    )
+    for axis in figure.axis:
+        axis.update(
+            axis_line_color=RULE,
+            major_tick_line_color=RULE,
+            minor_tick_line_color=None,
+            major_tick_in=0,
+            major_tick_out=4,
+            major_label_standoff=3,
+            major_label_text_color=MUTED,
+            major_label_text_font=FONT,
+            major_label_text_font_size="12px",
+            axis_label_standoff=3,
+            axis_label_text_color=INK,
+            axis_label_text_font=FONT,
+            axis_label_text_font_size="12px",
+            axis_label_text_font_style="normal",
+        )
+    figure.xaxis.ticker.desired_num_ticks = 5
+    figure.yaxis.ticker.desired_num_ticks = 4
+    figure.xgrid.visible = False
+    figure.ygrid[0].update(visible=grid, grid_line_color="#EEF0F4")

@@ -1,0 +1,64 @@
+"""A figure that lives as long as its page, and the pictures that it shows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bokeh.models import ColumnDataSource, Range1d
+from bokeh.plotting import figure
+from numpy.typing import ArrayLike, NDArray
+
+from sdofdash.plots import style
+
+Columns = dict[str, Any]
+Span = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """All that changes in a view, as plain data, so that it can be prepared off the event loop."""
+
+    layers: dict[str, Columns]
+    x_range: Span
+    y_range: Span
+    x_label: str
+    y_label: str
+
+
+class View:
+    """Subclasses add glyphs once; after that only data, ranges and labels travel to the browser."""
+
+    def __init__(self, *, log_y: bool = False, grid: bool = True) -> None:
+        self.x_range, self.y_range = Range1d(start=0, end=1), Range1d(start=1, end=10)
+        self.figure: Any = figure(
+            x_range=self.x_range,
+            y_range=self.y_range,
+            y_axis_type="log" if log_y else "linear",
+            tools="",
+        )
+        style.apply(self.figure, grid=grid)
+        self.sources: dict[str, ColumnDataSource] = {}
+        self._shown: Picture | None = None
+
+    def layer(self, name: str, *columns: str) -> ColumnDataSource:
+        self.sources[name] = ColumnDataSource({column: [] for column in columns})
+        return self.sources[name]
+
+    def show(self, picture: Picture, *, keep_x_range: bool = False) -> None:
+        """Layers that the picture leaves out are emptied; those that are already shown are not sent again."""
+        before = self._shown.layers if self._shown else {}
+        for name, source in self.sources.items():
+            columns = picture.layers.get(name)
+            if columns is not before.get(name):
+                source.data = columns or {column: [] for column in source.data}
+        if not keep_x_range:
+            self.x_range.start, self.x_range.end = map(float, picture.x_range)
+        self.y_range.start, self.y_range.end = map(float, picture.y_range)
+        self.figure.below[0].axis_label = picture.x_label
+        self.figure.left[0].axis_label = picture.y_label
+        self._shown = picture
+
+
+def compact(values: ArrayLike) -> NDArray[np.float32]:
+    """Half the bytes, and still finer than a pixel."""
+    return np.asarray(values, dtype=np.float32)

@@ -1,0 +1,83 @@
+"""The HTML around a page's figures, and the one component that keeps it in step with the server."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+import jinja2
+import panel as pn
+import param
+from bokeh.document import Document
+from bokeh.models import CustomJS, Plot
+from panel.custom import JSComponent
+
+from sdofdash.assets import read_asset
+
+
+class Shell(JSComponent):
+    """Drives the page's plain HTML: controls, text, address bar and downloads.
+
+    One model in place of dozens of widgets spares Bokeh a layout pass for each of them, and all
+    text reaches the page as `textContent`, where markup is inert.
+    """
+
+    sliders = param.List(doc="The controls, each from `Control.describe`.")
+    values = param.Dict(default={}, doc="What each control shows, by key.")
+    texts = param.Dict(default={}, doc="The text of each `data-text` element. Empty text hides `data-if`.")
+    query = param.String(doc="The query for the address bar.")
+    answered = param.Integer(default=-1, doc="The serial number of the last action whose result is shown.")
+
+    _esm = read_asset("shell.js")
+
+    def __init__(self, on_action: Callable[[dict[str, Any]], None]) -> None:
+        super().__init__(width=0, height=0, margin=0)
+        self._on_action = on_action
+
+    def _handle_msg(self, data: Any) -> None:
+        self._on_action(data)
+
+    def download(self, filename: str, text: str) -> None:
+        self._send_msg({"filename": filename, "text": text})
+
+
+@cache
+def _compile(name: str) -> jinja2.Template:
+    return jinja2.Template(read_asset(name), autoescape=True)
+
+
+def lay_out(page: str, shell: Shell, figures: Mapping[str, Plot], **variables: Any) -> pn.Template:
+    """Fill `<page>.html`. Each figure is a root of its own, so that one's layout never disturbs another's."""
+    template = pn.Template(read_asset("shell.html"))
+    template.add_panel("shell", shell)
+    for name, figure in figures.items():
+        template.add_panel(name, pn.pane.Bokeh(figure))
+    style = read_asset("shell.css") + read_asset(f"{page}.css")
+    for name, value in {
+        "page": page,
+        "content": _compile(f"{page}.html"),
+        "style": style,
+        **variables,
+    }.items():
+        template.add_variable(name, value)
+    return template
+
+
+def announce_disconnection(document: Document) -> None:
+    reveal = CustomJS(code="document.getElementById('disconnected').hidden = false")
+    document.js_on_event("connection_lost", reveal)
+
+
+async def update_page(document: Document, update: Callable[[], None]) -> None:
+    """Run `update` under the document's lock and send all its changes as one message."""
+    done = asyncio.Event()
+
+    def run() -> None:
+        try:
+            with pn.io.hold(document, freeze=True):
+                update()
+        finally:
+            done.set()
+
+    document.add_next_tick_callback(run)
+    await done.wait()

@@ -1,0 +1,49 @@
+"""Units and numbers as the page writes them."""
+
+import math
+
+from sdofcore import Record
+
+
+def plural(time_unit: str) -> str:
+    """Words take an s ("years"); symbols do not ("s", "ms", "min")."""
+    return (
+        f"{time_unit}s"
+        if time_unit in {"second", "minute", "hour", "day", "week", "month", "year"}
+        else time_unit
+    )
+
+
+def value_label(record: Record) -> str:
+    return f"{record.names[0]}\n({record.units[0] or 'arb. unit'})"
+
+
+def squared_unit(record: Record) -> str:
+    unit = record.units[0] or "unit"
+    return f"{unit}²" if unit.isalpha() else f"({unit})²"
+
+
+def density_unit(record: Record) -> str:
+    per_frequency = "/Hz" if record.frequency_unit == "Hz" else f"·{record.time_unit}"
+    return squared_unit(record) + per_frequency
+
+
+def omega_label(record: Record) -> str:
+    return f"ωₙ ({record.omega_unit})"
+
+
+ZETA_LABEL = "ζ (ratio)"
+
+
+def to_precision(value: float, width: float) -> str:
+    """Write `value` with the decimals that an interval this wide supports, and at least two figures."""
+    if math.isinf(value):
+        return "∞"
+    if value == 0 or not 0 < width < math.inf:
+        return f"{value:.3g}"
+    decimals = 1 - math.floor(math.log10(min(width, value)))
+    return f"{value:.{max(decimals, 0)}f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

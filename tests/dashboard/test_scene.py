@@ -1,0 +1,124 @@
+"""What the page would show, checked without a browser."""
+
+import itertools
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sdofdash.explore.scene import compose
+from sdofdash.explore.state import Request
+from sdofdash.plots.axes import extreme_indices
+from sdofdash.plots.signal import COLOURS
+from sdofdash.sources import Measurement, Settings, Simulation, default_settings
+
+from sdofcore import Oscillator, Record, simulate
+
+REQUEST = Request(Settings(segments=50), Simulation())
+
+
+@pytest.fixture(scope="module")
+def scene():
+    return compose(REQUEST)
+
+
+def assert_drawable(scene):
+    for name, picture in scene.pictures.items():
+        for low, high in (picture.x_range, picture.y_range):
+            assert -np.inf < low < high < np.inf, name
+        for columns in picture.layers.values():
+            assert len({len(column) for column in columns.values()}) == 1, name
+    assert not [text for text in scene.texts.values() if "nan" in text.split()]
+
+
+def brightest_point(picture):
+    shading = {name: column[0] for name, column in picture.layers["shading"].items()}
+    image = shading["image"]
+    rows, columns = np.nonzero(image == image.max())
+    across, up = columns.mean() / (image.shape[1] - 1), rows.mean() / (image.shape[0] - 1)
+    return shading["x"] + across * shading["dw"], shading["y"] + up * shading["dh"]
+
+
+@pytest.mark.parametrize(
+    "corner", list(itertools.product((20, 1256), (0.005, 0.95), (0, 0.5), (1, 30), (1 / 16, 4))), ids=str
+)
+def test_every_corner_of_the_controls_can_be_drawn(corner):
+    request = Request(Settings("simulation", *corner), Simulation(), guess=(600, 0.5))
+    pooled = compose(request)
+    assert_drawable(pooled)
+    assert_drawable(compose(replace(request, selection=(0,)), pooled))
+
+
+def test_the_zoomed_surface_peaks_at_the_estimate_and_its_contour_encloses_the_intervals(scene):
+    picture, analysis = scene.pictures["likelihood"], scene.analysis
+    assert brightest_point(picture) == pytest.approx((analysis.fit.omega_n, analysis.fit.zeta), rel=0.004)
+    for axis, span, name in (("x", picture.x_range, "omega_n"), ("y", picture.y_range, "zeta")):
+        contour, (low, high) = picture.layers["contours"][axis], analysis.intervals[name]
+        assert span[0] < np.nanmin(contour) < low < high < np.nanmax(contour) < span[1]
+
+
+def test_a_selected_segments_surface_peaks_at_its_own_dot(scene):
+    fits = scene.analysis.segments
+    own = compose(replace(REQUEST, selection=(7,)), scene)
+    assert brightest_point(own.pictures["likelihood"]) == pytest.approx(
+        (fits.omega_n[7], fits.zeta[7]), rel=0.03
+    )
+    assert own.pictures["spectrum"] is not scene.pictures["spectrum"]
+
+
+def test_a_guess_at_the_estimate_scores_the_best_nlml_and_draws_the_fitted_curve(scene):
+    fit = scene.analysis.fit
+    guessed = compose(replace(REQUEST, guess=(fit.omega_n, fit.zeta)), scene)
+    assert f"NLML {fit.nlml:,.1f} (best + 0.0)" in guessed.texts["guess"]
+    layers = guessed.pictures["spectrum"].layers
+    np.testing.assert_allclose(layers["guess"]["y"], layers["model"]["y"], rtol=1e-4)
+
+
+def test_a_pan_redraws_only_the_signal(scene):
+    panned = compose(replace(REQUEST, window=(24.0, 30.0)), scene)
+    assert [name for name in scene.pictures if panned.pictures[name] is not scene.pictures[name]] == [
+        "signal"
+    ]
+    assert panned.pictures["signal"].x_range == (19, 25)
+
+
+def test_each_sample_is_drawn_in_its_segments_colour(scene):
+    trace = scene.pictures["signal"].layers["trace"]
+    labels = scene.analysis.segments.content[(trace["time"] / 0.5).astype(int)]
+    drawn = [trace[label][index] for index, label in enumerate(labels)]
+    np.testing.assert_allclose(drawn, scene.analysis.record.values[: len(drawn)], rtol=1e-6)
+    assert sum(np.isfinite(trace[content]).sum() for content in COLOURS) <= len(drawn) + 4
+
+
+def test_every_segment_is_in_sight_or_counted_on_the_page():
+    scene = compose(Request(Settings(segments=300, segment_duration=1 / 16, noise=0.5), Simulation()))
+    dots = scene.pictures["estimates"]
+    omega_n, zeta = dots.layers["segments"]["omega_n"], dots.layers["segments"]["zeta"]
+    in_sight = (np.clip(omega_n, *dots.x_range) == omega_n) & (np.clip(zeta, *dots.y_range) == zeta)
+    counts = {what: int(count) for count, what in re.findall(r"(\d+) (\w+)", scene.texts["tally"])}
+    assert counts["at"] == scene.analysis.segments.at_boundary.sum()
+    assert in_sight.sum() + counts.get("failed", 0) + counts["off"] == 300
+
+
+def test_any_record_can_be_explored_with_its_own_units_and_gaps():
+    values = simulate(Oscillator(30, 0.05), duration=20.3, sample_rate=100, rng=1).values + 1000
+    values[200:400] = np.nan
+    source = Measurement(Record(values, 100, name="tip", unit="mm"), label="Ruler", about="", segments=10)
+    settings = source.change(default_settings("ruler", source), {"segment_duration": 2.0})
+    scene = compose(Request(settings, source, selection=(1,), window=(0.0, 20.3)))
+    assert_drawable(scene)
+    assert "truth" not in scene.texts
+    assert "has no fit" in scene.texts["selection"]
+    assert scene.pictures["signal"].y_label == "tip\n(mm)"
+    assert float(scene.texts["omega_n"]) == pytest.approx(30, rel=0.05)
+
+
+def test_thinning_keeps_every_spike_and_gap():
+    values = np.random.default_rng(0).normal(size=100_003)
+    spikes = [0, 41_234, 100_002]
+    values[spikes] = 50, -50, 50
+    values[60_000:61_000] = np.nan
+    kept = extreme_indices(values, 2000)
+    assert len(kept) <= 2000
+    assert set(spikes) <= set(kept)
+    assert np.isnan(values[kept]).any()

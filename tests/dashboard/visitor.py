@@ -1,0 +1,76 @@
+"""Drives the page as a person would, and reads back what the browser holds."""
+
+from urllib.parse import parse_qsl, urlsplit
+
+FIND_VIEW = """const view = Bokeh.index.roots
+    .find((root) => root.el.closest(`[data-view=${name}]`)).child_views[0]"""
+
+
+class Visitor:
+    def __init__(self, page, url):
+        self.page = page
+        self.errors, self.foreign_requests = [], []
+        self._host = urlsplit(url).netloc
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("request", self._note_request)
+        page.goto(url)
+        self.settle()
+
+    def _note_request(self, request):
+        address = urlsplit(request.url)
+        if address.scheme in ("http", "https") and address.netloc != self._host:
+            self.foreign_requests.append(request.url)
+
+    def settle(self):
+        self.page.wait_for_selector("#page:not([data-busy])")
+
+    def slot(self, name):
+        return self.page.locator(f"[data-text={name}]").first
+
+    def number(self, name):
+        return float(self.slot(name).inner_text())
+
+    def link(self):
+        return dict(parse_qsl(self.page.evaluate("location.search.slice(1)")))
+
+    def type(self, key, text):
+        self.page.fill(f"#{key}", text)
+        self.page.press(f"#{key}", "Enter")
+        self.settle()
+
+    def click(self, label):
+        self.page.get_by_role("button", name=label).click()
+        self.settle()
+
+    def ask(self, name, expression):
+        """Evaluate JavaScript in which `view` is the Bokeh view of the named plot."""
+        return self.page.evaluate(f"(name) => {{ {FIND_VIEW}; return {expression} }}", name)
+
+    def x_range(self, name):
+        return self.ask(name, "[view.model.x_range.start, view.model.x_range.end]")
+
+    def lit_segments(self):
+        return self.ask("signal", "[...view.model.renderers[0].data_source.selected.indices]")
+
+    def pixel(self, name, x, y):
+        """Where a point in a plot's own units lies on the screen."""
+        box = self.page.locator(f"[data-view={name}]").bounding_box()
+        left, top = self.ask(name, f"[view.frame.x_scale.compute({x}), view.frame.y_scale.compute({y})]")
+        return box["x"] + left, box["y"] + top
+
+    def tap(self, name, x, y):
+        self.page.mouse.click(*self.pixel(name, x, y))
+
+    def drag(self, pixels, steps=4):
+        self.page.mouse.move(*pixels[0])
+        self.page.mouse.down()
+        for pixel in pixels[1:]:
+            self.page.mouse.move(*pixel, steps=steps)
+        self.page.mouse.up()
+
+    def overflow(self):
+        """How many pixels the page scrolls across and down."""
+        size = self.page.evaluate(
+            "[document.documentElement.scrollWidth, document.documentElement.scrollHeight]"
+        )
+        return [size[0] - self.page.viewport_size["width"], size[1] - self.page.viewport_size["height"]]
