@@ -23,4 +23,4 @@ def summing_kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile into each caller, so that a loop over calls that take arrays can still run in vector lanes."""
-    return numba.njit(function, inline="always", fastmath={"contract"}, **_OPTIONS)
+    return numba.njit(function, forceinline=True, fastmath={"contract"}, **_OPTIONS)

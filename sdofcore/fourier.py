@@ -26,11 +26,21 @@ def power(rows: Floats, size: int | None = None) -> Floats:
     return transform.real**2 + transform.imag**2
 
 
+def summed_power(rows: Floats, size: int, taper: Floats | float = 1.0) -> Floats:
+    """|FFT|² of the tapered rows, summed over them, with missing samples as 0."""
+    total = np.zeros(size // 2 + 1)
+    for chunk in row_chunks(rows):
+        tapered = chunk * taper
+        tapered[np.isnan(tapered)] = 0.0
+        total += power(tapered, size).sum(axis=0)
+    return total
+
+
 def lag_sums(rows: Floats) -> Floats:
     """Σ y_t y_{t+k} over all rows, for every lag k that a row holds."""
     length = rows.shape[1]
     size = fft.next_fast_len(2 * length, real=True)
-    return fft.irfft(sum(power(chunk, size).sum(axis=0) for chunk in row_chunks(rows)), size)[:length]
+    return fft.irfft(summed_power(rows, size), size)[:length]
 
 
 def expected_power(weighted_covariance: Floats) -> Floats:

@@ -47,9 +47,7 @@ class Record:
             sample_rate=positive("sample_rate", sample_rate),
             start=finite("start", start),
             time_unit=time_unit,
-            names=tuple(
-                label or f"channel {i + 1}" for i, label in enumerate(_per_channel("name", name, count))
-            ),
+            names=tuple(label or f"channel {i + 1}" for i, label in enumerate(_per_channel("name", name, count))),
             units=tuple(label or "" for label in _per_channel("unit", unit, count)),
             quantities=tuple(
                 None if label is None else one_of("quantity", label, QUANTITIES)
@@ -115,9 +113,7 @@ class Record:
                 f"the window {start:g} to {stop:g} {self.time_unit} holds no samples; "
                 f"choose one within {self.start:g} to {self.start + self.duration:g}"
             )
-        return self._part(
-            self.values[first:last], range(self.channels), self.start + first / self.sample_rate
-        )
+        return self._part(self.values[first:last], range(self.channels), self.start + first / self.sample_rate)
 
     def _part(self, values: Floats, channels: Sequence[int], start: float) -> Self:
         return type(self)(
@@ -131,18 +127,15 @@ class Record:
         )
 
     def __repr__(self) -> str:
-        return (
-            f"Record({self.samples} samples at {self.sample_rate:g} {self.frequency_unit}: "
-            f"{', '.join(self.names)})"
-        )
+        return f"Record({self.samples} samples at {self.sample_rate:g} {self.frequency_unit}: {', '.join(self.names)})"
 
 
 def _checked_samples(values: ArrayLike) -> Floats:
     try:
-        given = np.ma.asarray(values)
+        given: np.ndarray = np.ma.asarray(values)
         if given.dtype.kind in "cmM":
             raise TypeError(f"they are {given.dtype}")
-        samples = np.asarray(given.astype(float, order="C").filled(np.nan))
+        samples = np.asarray(np.ma.filled(given.astype(float, order="C"), np.nan))
     except (TypeError, ValueError) as error:
         raise ValueError(f"values must be real numbers, with NaN for a missing one: {error}") from None
     if samples.ndim not in (1, 2):

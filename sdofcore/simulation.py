@@ -42,9 +42,7 @@ def simulate(
         )
     noise_deviation = math.sqrt(noise_ratio(noise))
     scheme_matrices = _held if one_of("scheme", scheme, ("exact", "zoh")) == "zoh" else _exact
-    step, forcing, stationary = scheme_matrices(
-        system.omega_n / sample_rate, system.zeta, is_velocity(quantity)
-    )
+    step, forcing, stationary = scheme_matrices(system.omega_n / sample_rate, system.zeta, is_velocity(quantity))
 
     generator = np.random.default_rng(rng)
     state = _lower_root(stationary) @ generator.standard_normal(2)
@@ -52,9 +50,7 @@ def simulate(
     forcing_root = _lower_root(forcing)
     for first in range(0, values.size, _CHUNK):
         chunk = values[first : first + _CHUNK]
-        _respond(
-            step, forcing_root, noise_deviation, generator.standard_normal((chunk.size, 3)), state, chunk
-        )
+        _respond(step, forcing_root, noise_deviation, generator.standard_normal((chunk.size, 3)), state, chunk)
     values *= system.sigma_f
     return Record(values, sample_rate, quantity=quantity, name=quantity)
 
@@ -89,9 +85,6 @@ def _respond(step: Floats, forcing: Floats, noise: float, draws: Floats, state: 
         out[t] = first + noise * draws[t, 2]
         first, second = (
             step[0, 0] * first + step[0, 1] * second + forcing[0, 0] * draws[t, 0],
-            step[1, 0] * first
-            + step[1, 1] * second
-            + forcing[1, 0] * draws[t, 0]
-            + forcing[1, 1] * draws[t, 1],
+            step[1, 0] * first + step[1, 1] * second + forcing[1, 0] * draws[t, 0] + forcing[1, 1] * draws[t, 1],
         )
     state[0], state[1] = first, second

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft
 
 from sdofcore.checks import Floats, noise_ratio
-from sdofcore.fourier import expected_power, hann, lag_sums, power, row_chunks
+from sdofcore.fourier import expected_power, hann, lag_sums, summed_power
 from sdofcore.oscillator import Oscillator
 from sdofcore.record import Record
 from sdofcore.segments import cut, segment_length
@@ -28,9 +28,7 @@ class Spectrum:
     def expected(self, system: Oscillator, noise: float = 0.0) -> Floats:
         """The mean of `density` over records of `system`, with the same aliasing, leakage and gaps."""
         rate, length = self._record.sample_rate, self._lag_weights.size
-        covariance = noisy_covariance(
-            system, np.arange(length) / rate, noise_ratio(noise), self._record.quantity
-        )
+        covariance = noisy_covariance(system, np.arange(length) / rate, noise_ratio(noise), self._record.quantity)
         expected = expected_power(covariance * self._lag_weights)
         # Far below the peak, rounding can leave a sum of covariances at or under zero.
         return np.maximum(expected, 1e-15 * expected.max()) * 2 / rate
@@ -48,15 +46,13 @@ class Covariance:
         return noisy_covariance(system, self.lag, noise_ratio(noise), self._record.quantity)
 
 
-def measure_spectrum(
-    record: Record, *, segment_duration: float | None = None, mean: float | None = None
-) -> Spectrum:
+def measure_spectrum(record: Record, *, segment_duration: float | None = None, mean: float | None = None) -> Spectrum:
     """The spectrum of the values less `mean` (by default their own), over the whole segments."""
-    rows, seen, scale = _filled_rows(record, segment_duration, mean)
+    rows, seen, scale = _scaled_rows(record, segment_duration, mean)
     length = rows.shape[1]
     window = hann(length)
     weights = len(rows) * lag_sums(window[None]) if seen is None else lag_sums(seen * window)
-    total = sum(power(chunk * window).sum(axis=0) for chunk in row_chunks(rows))
+    total = summed_power(rows, length, window)
     density = total / weights[0] * scale**2 * 2 / record.sample_rate
     return Spectrum(fft.rfftfreq(length, 1 / record.sample_rate), density, record, weights / weights[0])
 
@@ -65,18 +61,16 @@ def measure_covariance(
     record: Record, *, segment_duration: float | None = None, mean: float | None = None
 ) -> Covariance:
     """The unbiased autocovariance of the values less `mean` (by default their own), over the whole segments."""
-    rows, seen, scale = _filled_rows(record, segment_duration, mean)
+    rows, seen, scale = _scaled_rows(record, segment_duration, mean)
     pairs = len(rows) * np.arange(rows.shape[1], 0.0, -1) if seen is None else lag_sums(seen).round()
     lags = np.flatnonzero(pairs > 0)
     return Covariance(lags / record.sample_rate, lag_sums(rows)[lags] / pairs[lags] * scale**2, record)
 
 
-def _filled_rows(
+def _scaled_rows(
     record: Record, segment_duration: float | None, mean: float | None
 ) -> tuple[Floats, Floats | None, float]:
-    """Scaled segments with 0 in their gaps, 1 where a sample was seen if there are gaps, and the scale."""
+    """Scaled segments, 1 where a sample was seen if there are gaps, and the scale."""
     segments = cut(record, segment_length(record, segment_duration), mean)
     missing = np.isnan(segments.rows)
-    if not missing.any():
-        return segments.rows, None, segments.scale
-    return np.where(missing, 0.0, segments.rows), 1.0 - missing, segments.scale
+    return segments.rows, 1.0 - missing if missing.any() else None, segments.scale

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from sdofcore.checks import Floats
-from sdofcore.fourier import lag_sums, power, row_chunks
+from sdofcore.fourier import lag_sums, summed_power
 from sdofcore.gp.kalman import innovations
 from sdofcore.gp.likelihood import Likelihood
 from sdofcore.gp.optimum import optimal_point, optimum, white_nlml
@@ -29,10 +29,7 @@ def find_problems(likelihood: Likelihood) -> tuple[str, ...]:
     residuals /= math.sqrt(np.vdot(residuals, residuals) / likelihood.samples)
 
     problems = []
-    if (
-        _correlation_chance(residuals, seen) < _CORRELATION_ALARM
-        or _peak_chance(residuals, seen) < _PEAK_ALARM
-    ):
+    if _correlation_chance(residuals, seen) < _CORRELATION_ALARM or _peak_chance(residuals, seen) < _PEAK_ALARM:
         problems.append(
             "The residuals are correlated, so one oscillator describes the record only roughly: "
             "another mode, a tone or a filter would do this."
@@ -68,7 +65,7 @@ def _peak_chance(residuals: Floats, seen: np.ndarray) -> float:
     """The chance of the strongest band of the residual spectrum, which finds what is too narrow for lags."""
     length = residuals.shape[1]
     present = seen.sum(axis=1)
-    spectrum = sum(power(chunk).sum(axis=0) for chunk in row_chunks(residuals))[1 : (length + 1) // 2]
+    spectrum = summed_power(residuals, length)[1 : (length + 1) // 2]
     # Gaps make rows unequal and neighbouring bins alike, which leaves fewer independent terms.
     rows, filled = present.sum() ** 2 / (present**2).sum(), (present**2).sum() / (present.sum() * length)
     chances = []

@@ -7,6 +7,7 @@ boundary at 0, where the optimum often lies, and logarithmic above it, however o
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sdofcore.checks import Floats
 from sdofcore.compiled import kernel
@@ -26,9 +27,9 @@ def search_bounds(length: int, samples: int) -> Floats:
     )
 
 
-def at_boundary(x: Floats, bounds: Floats) -> Floats:
+def at_boundary(x: Floats, bounds: Floats) -> NDArray[np.bool_]:
     """Whether frequency or damping ran to an end of the search. No noise is an ordinary answer."""
-    return (np.abs(x[..., None, :2] - bounds[:, :2]) < 1e-3).any(axis=(-1, -2))
+    return np.asarray((np.abs(x[..., None, :2] - bounds[:, :2]) < 1e-3).any(axis=(-1, -2)))
 
 
 @kernel

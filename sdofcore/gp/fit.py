@@ -61,20 +61,13 @@ class KernelFit(Printed):
     def table(self) -> Table:
         record = self.record
         units = {"omega_n": record.omega_unit, "frequency": record.frequency_unit, "zeta": ""}
-        rows = [
-            (name, *with_interval(getattr(self, name), self.interval(name)), unit)
-            for name, unit in units.items()
-        ]
+        rows = [(name, *with_interval(getattr(self, name), self.interval(name)), unit) for name, unit in units.items()]
         rows.append(("sigma_f", f"{self.system.sigma_f:.4g}", "", record.units[0]))
         rows.append(("noise", f"{100 * self.noise:.3g}", "", "% of the variance"))
         warnings = [f"Not adequate. {' '.join(self.problems)}"] if self.problems else []
         if not self.converged:
             warnings.append("Not converged: the search failed or ended at a boundary.")
-        cut = (
-            ""
-            if self.segment_duration is None
-            else f" in segments of {self.segment_duration:g} {record.time_unit}"
-        )
+        cut = "" if self.segment_duration is None else f" in segments of {self.segment_duration:g} {record.time_unit}"
         return Table(
             f"Kernel fit to {record.samples} samples{cut}",
             [("", "estimate", "95% interval", "unit"), *rows],

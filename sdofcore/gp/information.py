@@ -81,9 +81,7 @@ def _information(points: Floats, nudges: Floats, velocity: bool, length: int) ->
         step[0, 0], step[0, 1], step[1, 0], step[1, 1], drive[0], drive[1] = a11, a12, a21, a22, gain1, gain2
         for k in range(3):
             model, i = models[k + 1], 2 * k + 2
-            spreads[k + 1], moved1, moved2, moved = advance_spread(
-                model, points[k + 1, 2], spreads[k + 1], 1.0
-            )
+            spreads[k + 1], moved1, moved2, moved = advance_spread(model, points[k + 1, 2], spreads[k + 1], 1.0)
             slopes[k] = (precision / moved - 1) / nudges[k]
             drive[i], drive[i + 1] = (moved1 - gain1) / nudges[k], (moved2 - gain2) / nudges[k]
             step[i, i], step[i, i + 1], step[i + 1, i], step[i + 1, i + 1] = (

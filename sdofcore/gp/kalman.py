@@ -21,10 +21,8 @@ LOG_EVERY = 8
 LANES = 16
 
 
-@kernel
-def advance_spread(
-    model: Transition, r: float, spread: Spread, seen: float
-) -> tuple[Spread, float, float, float]:
+@inlined
+def advance_spread(model: Transition, r: float, spread: Spread, seen: float) -> tuple[Spread, float, float, float]:
     """The next spread, and this sample's two gains and precision. `seen` is 1, or 0 for a missing sample."""
     a11, a12, a21, a22, q11, q12, q22 = model
     p11, p12, p22 = spread
@@ -38,7 +36,7 @@ def advance_spread(
     return following, (a11 * p11 + a12 * p12) * precision, (a21 * p11 + a22 * p12) * precision, precision
 
 
-@kernel
+@inlined
 def advance_state(
     model: Transition, gain1: float, gain2: float, first: float, second: float, innovation: float
 ) -> tuple[float, float]:
@@ -48,7 +46,7 @@ def advance_state(
     )
 
 
-@kernel
+@inlined
 def settled(before: Spread, after: Spread) -> bool:
     return abs(after[0] - before[0]) <= 1e-14 * after[0] and abs(after[2] - before[2]) <= 1e-14 * after[2]
 
@@ -117,9 +115,7 @@ def lane_spread(work: Floats, j: int) -> Spread:
 
 @inlined
 def advance_lane_gains(work: Floats, j: int, seen: float) -> None:
-    spread, gain1, gain2, precision = advance_spread(
-        lane_model(work, j), work[R, j], lane_spread(work, j), seen
-    )
+    spread, gain1, gain2, precision = advance_spread(lane_model(work, j), work[R, j], lane_spread(work, j), seen)
     work[SPREAD, j], work[SPREAD + 1, j], work[SPREAD + 2, j] = spread
     work[GAIN1, j], work[GAIN2, j], work[PRECISION, j] = gain1, gain2, precision
     work[PRODUCT, j] *= precision + (1 - seen)

@@ -42,9 +42,7 @@ def _sweep(trials: Floats, velocity: bool, values: Floats, seen: Floats, gaps: b
             model = transition(
                 math.exp(x[0] + (k == 1) * _nudge(x, 0, length)), math.exp(x[1] + (k == 2) * _NUDGE), velocity
             )
-            kalman.start_lane(
-                work, k * LANES + lane, model, noise_floor(model) * math.expm1(x[2] + (k == 3) * _NUDGE)
-            )
+            kalman.start_lane(work, k * LANES + lane, model, noise_floor(model) * math.expm1(x[2] + (k == 3) * _NUDGE))
 
     sums = np.zeros((10, LANES))
     steady = False
@@ -127,15 +125,13 @@ def _correct_curvature(hessian: Floats, move: Floats, before: Floats, after: Flo
     if 0 < 0.05 * modelled < seen < 20 * modelled:
         for i in range(3):
             for j in range(3):
-                hessian[i, j] += (after[i] - before[i]) * (after[j] - before[j]) / seen - scratch[
-                    i
-                ] * scratch[j] / modelled
+                hessian[i, j] += (after[i] - before[i]) * (after[j] - before[j]) / seen - scratch[i] * scratch[
+                    j
+                ] / modelled
 
 
 @kernel
-def _bounded_step(
-    x: Floats, gradient: Floats, hessian: Floats, bounds: Floats, step: Floats, system: Floats
-) -> float:
+def _bounded_step(x: Floats, gradient: Floats, hessian: Floats, bounds: Floats, step: Floats, system: Floats) -> float:
     """Fill `step`, holding what presses on a bound, and return the fall in NLML that it promises."""
     held = 0
     for i in range(3):
@@ -168,9 +164,7 @@ def _bounded_step(
 
 
 @kernel
-def fit_rows(
-    rows: Floats, chosen: NDArray[np.int64], starts: Floats, velocity: bool, bounds: Floats
-) -> Floats:
+def fit_rows(rows: Floats, chosen: NDArray[np.int64], starts: Floats, velocity: bool, bounds: Floats) -> Floats:
     """Fit `rows[chosen[i]]` from `starts[i]`. Each result is x, yᵀK⁻¹y, log det K, and 1 if it converged."""
     length = rows.shape[1]
     results = np.full((len(chosen), 6), np.nan)

@@ -62,9 +62,7 @@ def prepare(record: Record, segment_duration: float | None, mean: float | None =
     return latest[1]
 
 
-def nlml(
-    record: Record, system: Oscillator, *, noise: float = 0.0, segment_duration: float | None = None
-) -> float:
+def nlml(record: Record, system: Oscillator, *, noise: float = 0.0, segment_duration: float | None = None) -> float:
     """−log p(values | system), with zero mean and the values as given.
 
     `noise` is the share of the measured variance that is white noise. Segments count as independent, and

@@ -8,14 +8,14 @@ import numpy as np
 from scipy import optimize, special
 
 from sdofcore.checks import Floats
-from sdofcore.fourier import power, row_chunks
+from sdofcore.fourier import row_chunks, summed_power
 from sdofcore.gp.coordinates import from_points, peak_width, search_bounds, to_points
 from sdofcore.gp.likelihood import Likelihood, profiled_nlml
 from sdofcore.gp.newton import Minimum, minimise
 from sdofcore.gp.starts import noise_level, peak_starts
 
 # With a smaller gain in log likelihood over white noise, chance alone can make a rival optimum.
-CLEAR_GAIN = 60.0
+CLEAR_GAIN = 30.0
 _MOST_DESCENTS = 8
 # The mean, σ_f, ω, ζ and the noise.
 _FITTED = 5
@@ -66,11 +66,17 @@ def _search(likelihood: Likelihood) -> Minimum:
     white = white_nlml(likelihood)
     for i in order[1:_MOST_DESCENTS]:
         gain = white - best.value
-        elsewhere = abs(starts[i, 0] - best.x[0]) > 2 * math.exp(best.x[1]) + math.exp(starts[i, 1])
-        if gain < CLEAR_GAIN or not best.converged or (elsewhere and white - values[i].min() > gain / 2):
+        strong = white - values[i].min() > gain / 2
+        if gain < CLEAR_GAIN or not best.converged or (strong and _ridge_between(likelihood, starts[i], best.x)):
             rival = _descend(likelihood, starts[i], bounds)
             best = rival if rival.value < best.value - 1e-6 else best
     return best
+
+
+def _ridge_between(likelihood: Likelihood, start: Floats, found: Floats) -> bool:
+    """Whether the straight way from `start` to an optimum rises anywhere, so that it may lead to another."""
+    way = np.linspace(start, found, 6)
+    return bool((np.diff(likelihood.profiled(to_points(way, likelihood.velocity))[0]) > 0).any())
 
 
 def _start_families(likelihood: Likelihood) -> Floats:
@@ -79,17 +85,11 @@ def _start_families(likelihood: Likelihood) -> Floats:
     Each comes at three noise levels, so the result has shape (starts, 3, 3).
     """
     length = likelihood.segments.length
-    spectrum = sum(
-        power(np.nan_to_num(chunk), length).sum(axis=0)
-        for block in likelihood.blocks
-        for chunk in row_chunks(block.rows)
-    )
+    spectrum = np.sum([summed_power(block.rows, length) for block in likelihood.blocks], axis=0)
     floor = float(noise_level(spectrum))
     widths = 4 ** np.arange(max(int(math.log(length / 8, 4)), 0) + 1)
-    peaks = np.vstack([peak_starts(spectrum[None], length, width, 2)[:, 0] for width in widths])
-    broad = [
-        (theta, 0.6, 3 * floor) for theta in np.geomspace(2.5, 4 / length, max(int(math.log(length)), 3))
-    ]
+    peaks = np.vstack([peak_starts(spectrum[None], length, int(width), 2)[:, 0] for width in widths])
+    broad = [(theta, 0.6, 3 * floor) for theta in np.geomspace(2.5, 4 / length, max(int(math.log(length)), 3))]
     families = np.repeat(np.vstack([peaks, broad])[:, None], 3, axis=1)
     families[:, 1:, 2] = floor, 0.0
     return families

@@ -80,9 +80,7 @@ def fit_segments(record: Record, *, segment_duration: float) -> SegmentFits:
     usable = (samples >= MIN_SEGMENT_SAMPLES) & (np.fmax.reduce(rows, axis=1) > np.fmin.reduce(rows, axis=1))
     results = np.full((len(rows), 7), np.nan)
     if usable.any():
-        results[usable] = _best_fits(
-            rows if usable.all() else rows[usable], samples[usable], pooled, velocity, bounds
-        )
+        results[usable] = _best_fits(rows if usable.all() else rows[usable], samples[usable], pooled, velocity, bounds)
     x, (energy, _, converged, nlml) = results[:, :3], results[:, 3:].T
     theta, zeta, ratio = to_points(np.ascontiguousarray(x), velocity).T
     boundary = at_boundary(x, bounds)
@@ -116,21 +114,13 @@ def _best_fits(rows: Floats, samples: np.ndarray, pooled: Floats, velocity: bool
         return np.column_stack([results, profiled_nlml(results[:, 3], results[:, 4], samples[chosen])])
 
     best = descend(np.arange(len(rows)), np.tile(pooled, (len(rows), 1)))
-    white = profiled_nlml(
-        np.concatenate([np.nansum(chunk**2, axis=1) for chunk in row_chunks(rows)]), 0.0, samples
-    )
+    white = profiled_nlml(np.concatenate([np.nansum(chunk**2, axis=1) for chunk in row_chunks(rows)]), 0.0, samples)
     moved = np.abs(best[:, 0] - math.log(pooled[0])) > 2 * pooled[1] + 4 / (pooled[0] * rows.shape[1])
-    settled = (
-        (white - best[:, 6] > CLEAR_GAIN) & (best[:, 5] == 1) & ~moved & ~at_boundary(best[:, :3], bounds)
-    )
+    settled = (white - best[:, 6] > CLEAR_GAIN) & (best[:, 5] == 1) & ~moved
     doubtful = np.flatnonzero(~settled)
     if doubtful.size:
-        starts = np.concatenate(
-            [_own_starts(np.nan_to_num(chunk)) for chunk in row_chunks(rows[doubtful])], axis=1
-        )
-        rivals = descend(np.tile(doubtful, len(starts)), starts.reshape(-1, 3)).reshape(
-            len(starts), doubtful.size, -1
-        )
+        starts = np.concatenate([_own_starts(np.nan_to_num(chunk)) for chunk in row_chunks(rows[doubtful])], axis=1)
+        rivals = descend(np.tile(doubtful, len(starts)), starts.reshape(-1, 3)).reshape(len(starts), doubtful.size, -1)
         for rival in rivals:
             better = rival[:, 6] < best[doubtful, 6] - 1e-4
             best[doubtful[better]] = rival[better]

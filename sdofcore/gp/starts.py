@@ -30,9 +30,7 @@ def peak_starts(power: Floats, size: int, width: int, count: int) -> Floats:
             neighbour = np.clip(neighbour, 0, bands.shape[1] - 1)
             energy += bands[rows, neighbour]
             bands[rows, neighbour] = 0.0
-        starts.append(
-            np.column_stack([2 * np.pi * centre / size, width / (2 * centre), _ratio(1 - energy / total)])
-        )
+        starts.append(np.column_stack([2 * np.pi * centre / size, width / (2 * centre), _ratio(1 - energy / total)]))
     return np.array(starts)
 
 

@@ -50,10 +50,30 @@ def steady_filters(points: Floats, velocity: bool, length: int) -> tuple[Floats,
     return filters, reach
 
 
+@kernel
+def corner_products(rows: Floats, size: int) -> Floats:
+    """Σ y_s y_t for s + t < `size`, averaged over the segments' two ends.
+
+    Not a matrix product, since BLAS's threads stall for tens of milliseconds when a server's cores are busy.
+    """
+    corner, ends = np.zeros((size, size)), np.empty((4, size))
+    for i in range(0, len(rows), 2):
+        for k in range(2):
+            for t in range(size):
+                ends[2 * k, t] = rows[i + k, t] if i + k < len(rows) else 0.0
+                ends[2 * k + 1, t] = rows[i + k, -1 - t] if i + k < len(rows) else 0.0
+        for s in range((size + 1) // 2):
+            w0, w1, w2, w3 = ends[0, s] / 2, ends[1, s] / 2, ends[2, s] / 2, ends[3, s] / 2
+            for t in range(size - s):
+                corner[s, t] += w0 * ends[0, t] + w1 * ends[1, t] + w2 * ends[2, t] + w3 * ends[3, t]
+    for s in range((size + 1) // 2, size):
+        for t in range(size - s):
+            corner[s, t] = corner[t, s]
+    return corner
+
+
 @summing_kernel
-def _end_moments(
-    a: Floats, b: Floats, reach: int, corner: Floats, rows: Floats
-) -> tuple[float, float, float]:
+def _end_moments(a: Floats, b: Floats, reach: int, corner: Floats, rows: Floats) -> tuple[float, float, float]:
     """Σα², Σαβ and Σβ² over the segments, for α = Σ a_t y_t and β = Σ b_t y_t.
 
     A segment read backwards has the same likelihood, so its two ends are averaged and serve for both.
@@ -68,13 +88,16 @@ def _end_moments(
                 beta += corner[s, t] * b[t]
             aa, ab, bb = aa + a[s] * alpha, ab + a[s] * beta, bb + b[s] * beta
         return aa, ab, bb
-    for row in rows:
-        for end in (row[::1], row[::-1]):
-            alpha = beta = 0.0
-            for t in range(reach):
-                alpha += end[t] * a[t]
-                beta += end[t] * b[t]
-            aa, ab, bb = aa + alpha * alpha / 2, ab + alpha * beta / 2, bb + beta * beta / 2
+    last = rows.shape[1] - 1
+    for i in range(len(rows)):
+        head_a = head_b = tail_a = tail_b = 0.0
+        for t in range(reach):
+            head, tail = rows[i, t], rows[i, np.uint64(last - t)]
+            head_a, head_b = head_a + head * a[t], head_b + head * b[t]
+            tail_a, tail_b = tail_a + tail * a[t], tail_b + tail * b[t]
+        aa += (head_a * head_a + tail_a * tail_a) / 2
+        ab += (head_a * head_b + tail_a * tail_b) / 2
+        bb += (head_b * head_b + tail_b * tail_b) / 2
     return aa, ab, bb
 
 
@@ -136,9 +159,7 @@ def statistic_terms(
         det = variance * (variance + d11 * w11 + 2 * d12 * w12 + d22 * w22) + det_d * (w11 * w22 - w12 * w12)
         start = (variance * d11 + det_d * w22, variance * d12 - det_d * w12, variance * d22 + det_d * w11)
         moments = _end_moments(a, b, reach[i], corner, rows)
-        energy -= (
-            _end_energy(w, moments, k1, k2, nk1, nk2) + _end_energy(start, moments, v1, v2, nv1, nv2) / det
-        )
+        energy -= _end_energy(w, moments, k1, k2, nk1, nk2) + _end_energy(start, moments, v1, v2, nv1, nv2) / det
         if power <= _MOST_CANCELLATION * energy:
             terms[i, 0] = energy / variance
             terms[i, 1] = count * ((length - 2) * math.log(variance) + math.log(det))

@@ -72,12 +72,8 @@ def likelihood_surface(
         check_varies(record)
     likelihood = prepare(record, segment_duration, mean)
     ratio = float(optimal_point(likelihood)[2]) if noise is None else noise_ratio(noise)
-    points = np.stack(
-        np.broadcast_arrays(omegas[:, None] / record.sample_rate, zetas, ratio), axis=-1
-    ).reshape(-1, 3)
-    parts = [
-        likelihood.profiled(points[i : i + _POINTS_AT_ONCE]) for i in range(0, len(points), _POINTS_AT_ONCE)
-    ]
+    points = np.stack(np.broadcast_arrays(omegas[:, None] / record.sample_rate, zetas, ratio), axis=-1).reshape(-1, 3)
+    parts = [likelihood.profiled(points[i : i + _POINTS_AT_ONCE]) for i in range(0, len(points), _POINTS_AT_ONCE)]
     values, sigma_f = np.concatenate(parts, axis=1).reshape(2, omegas.size, zetas.size)
     return Surface(
         omega_n=omegas,

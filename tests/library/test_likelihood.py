@@ -1,0 +1,102 @@
+import celerite2
+import mpmath
+import numpy as np
+import pytest
+from oracles import dense_nlml
+
+from sdofcore import Oscillator, Record, fit_kernel, likelihood_surface, nlml, simulate
+
+PAPER = Oscillator(316.2, 0.158)
+
+
+def random_case(seed):
+    rng = np.random.default_rng(seed)
+    zeta = 1.0 if seed % 10 == 0 else np.exp(rng.uniform(np.log(0.003), np.log(5)))
+    system = Oscillator(np.exp(rng.uniform(np.log(20), np.log(3000))), zeta, rng.uniform(0.1, 10))
+    noise = rng.choice([0.0, 1e-4, rng.uniform(0, 0.9)])
+    length, count = rng.choice([16, 64, 256, 500]), rng.choice([1, 3, 40])
+    source = system if seed % 2 else PAPER
+    return (
+        rng,
+        system,
+        noise,
+        length,
+        simulate(source, duration=length * count / 512, noise=noise, rng=rng).values,
+    )
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_nlml_is_the_sum_of_dense_segment_nlmls(seed):
+    rng, system, noise, length, values = random_case(seed)
+    values = np.append(values, values[: rng.choice([0, 0, 1, 9])]) + 0.1
+    if seed % 7 == 0:
+        values[rng.random(values.size) < 0.01] = values[3:9] = np.nan
+    velocity = seed % 3 == 0
+    record = Record(values, 512, quantity="velocity" if velocity else None)
+    expected = dense_nlml(values, length, system.omega_n, system.zeta, noise, system.sigma_f, velocity=velocity)
+    assert nlml(record, system, noise=noise, segment_duration=length / 512) == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize("seed", [seed for seed in range(200, 240) if seed % 10])
+def test_nlml_of_a_whole_record_agrees_with_celerite2(seed):
+    _, system, noise, _, values = random_case(seed)
+    term = celerite2.terms.SHOTerm(sigma=system.sigma_f, w0=system.omega_n, Q=1 / (2 * system.zeta))
+    peer = celerite2.GaussianProcess(term, t=np.arange(values.size) / 512, diag=system.sigma_f**2 * noise / (1 - noise))
+    assert nlml(Record(values, 512), system, noise=noise) == pytest.approx(-peer.log_likelihood(values), rel=1e-9)
+
+
+def test_nlml_keeps_its_digits_on_a_clean_oversampled_lightly_damped_record():
+    system, count = Oscillator(0.01, 0.001), 60
+    record = simulate(system, duration=count, sample_rate=1, rng=0)
+    with mpmath.workdps(50):
+        zeta, root = mpmath.mpf(0.001), mpmath.sqrt(1 - mpmath.mpf(0.001) ** 2)
+        phases = [mpmath.mpf(0.01) * lag for lag in range(count)]
+        kernel = [mpmath.exp(-zeta * p) * (mpmath.cos(root * p) + zeta / root * mpmath.sin(root * p)) for p in phases]
+        covariance = mpmath.matrix([[kernel[abs(i - j)] for j in range(count)] for i in range(count)])
+        values = mpmath.matrix(record.values.tolist())
+        energy = (values.T * mpmath.lu_solve(covariance, values))[0]
+        expected = float(energy + mpmath.log(mpmath.det(covariance)) + count * mpmath.log(2 * mpmath.pi)) / 2
+    assert nlml(record, system) == pytest.approx(expected, abs=1e-9 * count)
+
+
+def test_nlml_is_smooth_through_critical_damping():
+    record = simulate(Oscillator(300, 1), duration=2, rng=0)
+    below, at, above = (nlml(record, Oscillator(300, 1 + step)) for step in (-1e-9, 0, 1e-9))
+    assert below + above == pytest.approx(2 * at, abs=1e-8)
+
+
+@pytest.mark.parametrize(("length", "count", "noise"), [(32, 300, 0.25), (256, 20, 0.0), (256, 20, 0.5), (400, 1, 0.1)])
+def test_the_surface_is_the_dense_nlml_at_its_best_amplitude(length, count, noise):
+    record = simulate(PAPER, duration=length * count / 512, noise=noise, rng=length)
+    omega_n, zeta = np.geomspace(20, 1600, 9), [0.005, 0.05, 0.5, 1.0, 3.0]
+    surface = likelihood_surface(record, omega_n, zeta, noise=noise, segment_duration=length / 512)
+    centred = record.values - record.values.mean()
+    expected = np.array([[dense_nlml(centred, length, w, z, noise) for z in zeta] for w in omega_n])
+    assert surface.nlml == pytest.approx(expected, rel=1e-9)
+    assert surface.likelihood == pytest.approx(np.exp(expected.min() - expected), abs=1e-6)
+    at_best = dense_nlml(centred, length, omega_n[4], zeta[2], noise, surface.sigma_f[4, 2])
+    assert at_best == pytest.approx(expected[4, 2], rel=1e-9)
+
+
+def test_the_surfaces_minimum_is_the_fit():
+    record = Record(simulate(PAPER, duration=20, noise=0.2, rng=2).values * 1e3 + 50, 512)
+    fit = fit_kernel(record, segment_duration=0.5)
+    steps = 1 + np.linspace(-1e-3, 1e-3, 5)
+    surface = likelihood_surface(record, fit.omega_n * steps, fit.zeta * steps, segment_duration=0.5)
+    assert surface.likelihood[2, 2] == 1
+    assert (surface.nlml[2, 2], surface.noise) == pytest.approx((fit.nlml, fit.noise), rel=1e-12)
+    assert surface.threshold() == pytest.approx(5.9915 / 2, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("omega_n", "zeta", "message"),
+    [
+        ([0, 1], [0.1], "omega_n=0"),
+        ([1], [np.nan], "zeta=nan"),
+        ([], [1], "at least one"),
+        (np.ones(10**4), np.ones(10**4), "too large"),
+    ],
+)
+def test_a_bad_axis_is_named(omega_n, zeta, message):
+    with pytest.raises(ValueError, match=message):
+        likelihood_surface(simulate(PAPER, duration=1, rng=0), omega_n, zeta)

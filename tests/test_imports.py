@@ -1,0 +1,40 @@
+"""Imports run one way: physics, then estimators, then the dashboard, which uses public names only."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import sdofcore
+
+ROOT = Path(__file__).parents[1]
+# Whatever is not listed is physics or plumbing, the lowest layer.
+LAYERS = {"gp": 1, "__init__": 2}
+
+
+def imports_of_the_library(folder):
+    for path in sorted(folder.rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom | ast.Import):
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                for name in (prefix + alias.name for alias in node.names):
+                    if name.startswith("sdofcore."):
+                        yield path.relative_to(folder), name.split(".")[1]
+
+
+def test_the_library_imports_no_higher_layer():
+    found = list(imports_of_the_library(ROOT / "sdofcore"))
+    upward = [(path, name) for path, name in found if LAYERS.get(name, 0) > LAYERS.get(Path(path.parts[0]).stem, 0)]
+    assert found
+    assert upward == []
+
+
+def test_the_dashboard_uses_only_public_names():
+    used = {name for _, name in imports_of_the_library(ROOT / "dashboard")}
+    assert used
+    assert used <= set(sdofcore.__all__)
+
+
+def test_the_library_loads_no_user_interface():
+    script = "import sys, sdofcore; print(sorted({'panel', 'bokeh', 'holoviews', 'sdofdash'} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
