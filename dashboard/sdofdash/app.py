@@ -10,9 +10,7 @@ PAGES = {"explore": ExplorePage}
 
 
 def read_query() -> dict[str, str]:
-    return {
-        key: values[-1].decode(errors="replace") for key, values in pn.state.session_args.items() if values
-    }
+    return {key: values[-1].decode(errors="replace") for key, values in pn.state.session_args.items() if values}
 
 
 def add_navigation(template: pn.Template) -> pn.Template:

@@ -15,12 +15,8 @@ def _port(text: str) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(
-        prog="sdof-dashboard", description="Serve the dashboard on this computer."
-    )
-    parser.add_argument(
-        "--port", type=_port, default=5006, help="the port to listen on (default: %(default)s)"
-    )
+    parser = argparse.ArgumentParser(prog="sdof-dashboard", description="Serve the dashboard on this computer.")
+    parser.add_argument("--port", type=_port, default=5006, help="the port to listen on (default: %(default)s)")
     parser.add_argument("--no-browser", action="store_true", help="do not open the page in a browser")
     options = parser.parse_args(arguments)
 

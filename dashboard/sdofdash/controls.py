@@ -25,8 +25,10 @@ class Control:
     def parse(self, text: str, *, as_shown: bool = False) -> float:
         """Read a value from a link or, with `as_shown`, in the units of the page's box."""
         scale = self.scale if as_shown else 1.0
+        # In many languages a phone's number pad has a comma and no point.
+        digits = text.replace(",", ".") if as_shown and not self.whole else text
         try:
-            value = float(text) / scale
+            value = float(digits) / scale
         except ValueError:
             value = np.nan
         if self.low <= value <= self.high and (value.is_integer() or not self.whole):

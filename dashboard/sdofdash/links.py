@@ -13,9 +13,7 @@ def read_choice(query: Mapping[str, str], key: str, choices: Collection[str]) ->
     chosen = query.get(key, default)
     if chosen in choices:
         return chosen, []
-    return default, [
-        f"In the link, {key} must be {' or '.join(choices)}, not {quote(chosen)}. Using {default}."
-    ]
+    return default, [f"In the link, {key} must be {' or '.join(choices)}, not {quote(chosen)}. Using {default}."]
 
 
 def read_link(query: Mapping[str, str], sources: Mapping[str, Source]) -> tuple[Settings, list[str]]:
@@ -30,9 +28,7 @@ def read_link(query: Mapping[str, str], sources: Mapping[str, Source]) -> tuple[
             except ValueError as error:
                 refused[control.key] = error
     settings = source.change(default_settings(name, source), values)
-    complaints += [
-        f"In the link, {error} Using {getattr(settings, key):g}." for key, error in refused.items()
-    ]
+    complaints += [f"In the link, {error} Using {getattr(settings, key):g}." for key, error in refused.items()]
     return settings, complaints
 
 

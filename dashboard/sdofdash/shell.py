@@ -74,7 +74,7 @@ async def update_page(document: Document, update: Callable[[], None]) -> None:
 
     def run() -> None:
         try:
-            with pn.io.hold(document, freeze=True):
+            with pn.io.hold(document):
                 update()
         finally:
             done.set()

@@ -7,11 +7,7 @@ from sdofcore import Record
 
 def plural(time_unit: str) -> str:
     """Words take an s ("years"); symbols do not ("s", "ms", "min")."""
-    return (
-        f"{time_unit}s"
-        if time_unit in {"second", "minute", "hour", "day", "week", "month", "year"}
-        else time_unit
-    )
+    return f"{time_unit}s" if time_unit in {"second", "minute", "hour", "day", "week", "month", "year"} else time_unit
 
 
 def value_label(record: Record) -> str:

@@ -102,9 +102,7 @@ def test_the_views_are_linked_by_mouse_and_by_keyboard(visit, port):
 
 def test_a_bad_link_and_the_sunspots_on_a_phone(visit, port):
     markup = "<img src=x onerror=f()>"
-    visitor = visit(
-        f"http://localhost:{port}/?omega_n=200&segments=5&noise=%ff&zeta={quote(markup)}", 390, 844
-    )
+    visitor = visit(f"http://localhost:{port}/?omega_n=200&segments=5&noise=%ff&zeta={quote(markup)}", 390, 844)
     page = visitor.page
     expect(visitor.slot("notice")).to_contain_text(markup)
     assert page.locator("#page img").count() == 0

@@ -60,9 +60,7 @@ def test_the_zoomed_surface_peaks_at_the_estimate_and_its_contour_encloses_the_i
 def test_a_selected_segments_surface_peaks_at_its_own_dot(scene):
     fits = scene.analysis.segments
     own = compose(replace(REQUEST, selection=(7,)), scene)
-    assert brightest_point(own.pictures["likelihood"]) == pytest.approx(
-        (fits.omega_n[7], fits.zeta[7]), rel=0.03
-    )
+    assert brightest_point(own.pictures["likelihood"]) == pytest.approx((fits.omega_n[7], fits.zeta[7]), rel=0.03)
     assert own.pictures["spectrum"] is not scene.pictures["spectrum"]
 
 
@@ -76,9 +74,7 @@ def test_a_guess_at_the_estimate_scores_the_best_nlml_and_draws_the_fitted_curve
 
 def test_a_pan_redraws_only_the_signal(scene):
     panned = compose(replace(REQUEST, window=(24.0, 30.0)), scene)
-    assert [name for name in scene.pictures if panned.pictures[name] is not scene.pictures[name]] == [
-        "signal"
-    ]
+    assert [name for name in scene.pictures if panned.pictures[name] is not scene.pictures[name]] == ["signal"]
     assert panned.pictures["signal"].x_range == (19, 25)
 
 

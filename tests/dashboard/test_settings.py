@@ -71,6 +71,14 @@ def test_every_slider_stop_is_a_value_that_its_control_accepts(control):
     assert np.all(np.diff(stops) > 0)
 
 
+def test_a_typed_comma_is_a_decimal_point_except_in_a_count():
+    state = ExploreState(Settings(), SOURCES)
+    state.set_control("zeta", "0,3")
+    assert state.settings.zeta == 0.3
+    with pytest.raises(ValueError, match="whole number"):
+        state.set_control("segments", "1,000")
+
+
 def test_a_refused_value_changes_nothing():
     state = ExploreState(Settings(), SOURCES)
     with pytest.raises(ValueError, match="from 0 to 50, not “51”"):

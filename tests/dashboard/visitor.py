@@ -70,7 +70,5 @@ class Visitor:
 
     def overflow(self):
         """How many pixels the page scrolls across and down."""
-        size = self.page.evaluate(
-            "[document.documentElement.scrollWidth, document.documentElement.scrollHeight]"
-        )
+        size = self.page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
         return [size[0] - self.page.viewport_size["width"], size[1] - self.page.viewport_size["height"]]

@@ -86,7 +86,7 @@ class ExplorePage:
         self._worker.wake()
 
     def _on_action(self, message: dict[str, Any]) -> None:
-        self._notice = ""
+        self._notice = ""  # any action clears it, and "dismiss" does nothing else
         try:
             self._act(message["action"], message.get("key", ""), message.get("value", ""))
         except ValueError as error:

@@ -65,9 +65,7 @@ def compose(request: Request, previous: Scene | None = None) -> Scene:
     else:
         backdrop = _backdrop(focus_on(analysis, segment))
     if not previous or backdrop is not previous.backdrop or previous.request.guess != request.guess:
-        model_pictures, texts["guess"] = _model_pictures(
-            analysis, backdrop, pictures["estimates"], request.guess
-        )
+        model_pictures, texts["guess"] = _model_pictures(analysis, backdrop, pictures["estimates"], request.guess)
         pictures |= model_pictures
 
     texts |= wording.selection(analysis, request.selection, segment)

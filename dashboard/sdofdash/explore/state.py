@@ -41,9 +41,7 @@ class ExploreState(param.Parameterized):
         return self.sources[self.settings.source]
 
     def request(self) -> Request:
-        return Request(
-            self.settings, self.source, self.selection, self.guess, self.window, self.narrow, self.serial
-        )
+        return Request(self.settings, self.source, self.selection, self.guess, self.window, self.narrow, self.serial)
 
     def set_control(self, key: str, text: str) -> None:
         """Take a value as the page shows it. A bad one raises `ValueError` and changes nothing."""

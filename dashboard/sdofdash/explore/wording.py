@@ -28,9 +28,7 @@ def headline(analysis: Analysis) -> dict[str, str]:
     if analysis.experiment.pooled_duration is None:
         texts["basis"] = f"whole record, {record.duration:g} {time_unit}"
     else:
-        texts["basis"] = (
-            f"{len(analysis.segments.start)} × {analysis.segments.duration:.4g} {time_unit}, pooled"
-        )
+        texts["basis"] = f"{len(analysis.segments.start)} × {analysis.segments.duration:.4g} {time_unit}, pooled"
     if truth is not None:
         texts["truth"] = f"{truth.omega_n:g} {record.omega_unit}, ζ {truth.zeta:g}"
         texts["omega_n_aside"] = f"{truth.frequency:.4g} {record.frequency_unit}"
@@ -50,9 +48,7 @@ def _check_truth(analysis: Analysis, truth: Oscillator) -> str:
     ]
     if not missed:
         return "inside both intervals"
-    return (
-        "outside both intervals" if len(missed) == 2 else f"{missed[0]} outside its interval (1 time in 20)"
-    )
+    return "outside both intervals" if len(missed) == 2 else f"{missed[0]} outside its interval (1 time in 20)"
 
 
 def segment_summary(analysis: Analysis, dots: Picture) -> dict[str, str]:
@@ -78,9 +74,7 @@ def selection(analysis: Analysis, indices: tuple[int, ...], focused: int | None)
         text = ""
     elif focused is not None:
         estimate = f"{fits.omega_n[focused]:.4g} {analysis.record.omega_unit}, ζ {fits.zeta[focused]:.3g}"
-        doubt = (
-            "" if fits.converged[focused] else ", at a boundary" if fits.at_boundary[focused] else ", failed"
-        )
+        doubt = "" if fits.converged[focused] else ", at a boundary" if fits.at_boundary[focused] else ", failed"
         text = f"Segment {focused + 1}: {estimate}{doubt}"
     elif len(indices) == 1:
         text = f"Segment {indices[0] + 1} has no fit: it is empty or constant"

@@ -21,9 +21,7 @@ class SignalView(View):
     def __init__(self, segments: ColumnDataSource) -> None:
         super().__init__(grid=False)
         strip = {"x0": "start", "x1": "end", "source": segments, "line_color": None, "fill_alpha": 0}
-        lights = self.figure.vstrip(
-            **strip, fill_color=style.LIT, selection_fill_alpha=1, nonselection_fill_alpha=0
-        )
+        lights = self.figure.vstrip(**strip, fill_color=style.LIT, selection_fill_alpha=1, nonselection_fill_alpha=0)
         self.figure.vspan("time", line_color=style.RULE, source=self.layer("boundaries", "time"))
         trace = self.layer("trace", "time", *COLOURS)
         for content, colour in COLOURS.items():

@@ -33,9 +33,7 @@ class SurfaceView(View):
             color_mapper=LinearColorMapper(palette=Cividis256, low=0, high=255),
             source=self.layer("shading", "image", "x", "y", "dw", "dh"),
         )
-        self.figure.line(
-            "x", "y", color="white", alpha=0.8, line_width=1.2, source=self.layer("contours", "x", "y")
-        )
+        self.figure.line("x", "y", color="white", alpha=0.8, line_width=1.2, source=self.layer("contours", "x", "y"))
         self.figure.text(
             "x",
             "y",
