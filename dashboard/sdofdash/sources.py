@@ -85,7 +85,8 @@ class Simulation:
             noise=settings.noise,
             rng=settings.seed,
         )
-        return Experiment(record, duration, duration, self.omega_limit, truth, settings.noise)
+        limit = max(self.omega_limit, 1.04 * truth.omega_n)  # keeps the truth's mark in sight
+        return Experiment(record, duration, duration, limit, truth, settings.noise)
 
 
 class Measurement:

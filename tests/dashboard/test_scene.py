@@ -57,6 +57,12 @@ def test_the_zoomed_surface_peaks_at_the_estimate_and_its_contour_encloses_the_i
         assert span[0] < np.nanmin(contour) < low < high < np.nanmax(contour) < span[1]
 
 
+def test_the_zoom_follows_a_peak_that_is_much_narrower_than_the_intervals():
+    picture = compose(Request(Settings(omega_n=1256, zeta=0.95), Simulation())).pictures["likelihood"]
+    contour = picture.layers["contours"]["x"]
+    assert np.nanmax(contour) - np.nanmin(contour) > np.ptp(picture.x_range) / 4
+
+
 def test_a_selected_segments_surface_peaks_at_its_own_dot(scene):
     fits = scene.analysis.segments
     own = compose(replace(REQUEST, selection=(7,)), scene)

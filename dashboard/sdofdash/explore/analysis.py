@@ -21,13 +21,13 @@ from sdofcore import (
     measure_covariance,
     measure_spectrum,
 )
-from sdofdash.plots.axes import peak_span
+from sdofdash.plots.axes import peak_span, tighten
 from sdofdash.plots.view import Span
 from sdofdash.sources import Experiment
 
 PARAMETERS = ("omega_n", "zeta")
 WHOLE_GRID = (96, 48)
-PEAK_GRID = (41, 41)
+PEAK_GRID = (55, 45)
 # Past critical damping the likelihood flattens out, so an unbounded interval is shown only this far.
 PEAK_ZETA_LIMIT = 2.0
 
@@ -100,9 +100,20 @@ class Focus:
             np.linspace(zeta_end / 400, zeta_end, WHOLE_GRID[1]),
         )
 
-    def peak_surface(self) -> Surface:
+    def peak_surface(self, truth: Oscillator | None) -> Surface:
         omega_n = peak_span(self.system.omega_n, self.intervals["omega_n"], self.omega_limit)
         zeta = peak_span(self.system.zeta, self.intervals["zeta"], PEAK_ZETA_LIMIT)
+        surface = self._grid(omega_n, zeta)
+        # The surface holds the noise fixed and the intervals do not, so its peak can be far narrower.
+        inside = surface.nlml <= surface.nlml.min() + surface.threshold()
+        marked = [self.system] if truth is None else [self.system, truth]
+        closer = (
+            tighten(surface.omega_n, inside.any(axis=1), [system.omega_n for system in marked]),
+            tighten(surface.zeta, inside.any(axis=0), [system.zeta for system in marked]),
+        )
+        return surface if closer == (omega_n, zeta) else self._grid(*closer)
+
+    def _grid(self, omega_n: Span, zeta: Span) -> Surface:
         return self.surface(np.linspace(*omega_n, PEAK_GRID[0]), np.linspace(*zeta, PEAK_GRID[1]))
 
     def spectrum(self) -> Spectrum:
@@ -112,9 +123,12 @@ class Focus:
         return measure_covariance(self.record, segment_duration=self.segment_duration, mean=self.mean)
 
     def try_guess(self, omega_n: float, zeta: float) -> tuple[Oscillator, float]:
-        """The guessed system, at the amplitude that suits it best, and its NLML."""
-        point = self.surface([omega_n], [zeta])
-        return Oscillator(omega_n, zeta, float(point.sigma_f[0, 0])), float(point.nlml[0, 0])
+        """The guessed system and its NLML.
+
+        It takes the fitted amplitude: the most likely one for a poor guess would put its curves off the axes.
+        """
+        nlml = self.surface([omega_n], [zeta]).nlml[0, 0]
+        return Oscillator(omega_n, zeta, self.system.sigma_f), float(nlml)
 
 
 def focus_on(analysis: Analysis, segment: int | None) -> Focus:

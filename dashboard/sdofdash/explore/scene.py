@@ -63,7 +63,7 @@ def compose(request: Request, previous: Scene | None = None) -> Scene:
     if previous and previous.backdrop.focus.segment == segment:
         backdrop = previous.backdrop
     else:
-        backdrop = _backdrop(focus_on(analysis, segment))
+        backdrop = _backdrop(analysis, segment)
     if not previous or backdrop is not previous.backdrop or previous.request.guess != request.guess:
         model_pictures, texts["guess"] = _model_pictures(analysis, backdrop, pictures["estimates"], request.guess)
         pictures |= model_pictures
@@ -111,11 +111,12 @@ def _spread_pictures(analysis: Analysis) -> dict[str, Picture]:
     return pictures
 
 
-def _backdrop(focus: Focus) -> Backdrop:
+def _backdrop(analysis: Analysis, segment: int | None) -> Backdrop:
+    focus = focus_on(analysis, segment)
     return Backdrop(
         focus,
         nlml_picture(focus.whole_surface(), focus.nlml, focus.record),
-        likelihood_picture(focus.peak_surface(), focus.record),
+        likelihood_picture(focus.peak_surface(analysis.experiment.truth), focus.record),
         focus.spectrum(),
         focus.covariance(),
     )

@@ -48,7 +48,7 @@ def _check_truth(analysis: Analysis, truth: Oscillator) -> str:
     ]
     if not missed:
         return "inside both intervals"
-    return "outside both intervals" if len(missed) == 2 else f"{missed[0]} outside its interval (1 time in 20)"
+    return "outside both intervals" if len(missed) == 2 else f"{missed[0]} outside its interval"
 
 
 def segment_summary(analysis: Analysis, dots: Picture) -> dict[str, str]:

@@ -30,6 +30,17 @@ def peak_span(estimate: float, interval: Span, limit: float) -> Span:
     return max(estimate - 2.2 * below, end / 500), end
 
 
+def tighten(axis: NDArray[np.float64], occupied: NDArray[np.bool_], include: Iterable[float]) -> Span:
+    """The axis's own range, or a closer one if its occupied part and `include` leave most of it empty."""
+    start, end = axis[0], axis[-1]
+    points = [*axis[occupied], *(point for point in include if start <= point <= end)]
+    low, high = min(points), max(points)
+    if high - low > 0.4 * (end - start):
+        return start, end
+    margin = 0.3 * (high - low) + (axis[1] - start)
+    return max(low - margin, start), min(high + margin, end)
+
+
 def clamp_window(window: Span, extent: Span) -> Span:
     """Slide a window into the extent, shrinking it only if it does not fit."""
     if extent[0] <= window[0] and window[1] <= extent[1]:

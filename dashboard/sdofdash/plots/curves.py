@@ -39,9 +39,10 @@ class CurvesView(View):
 def spectrum_picture(spectrum: Spectrum, models: Models, record: Record) -> Picture:
     curves = {name: spectrum.expected(*model) for name, model in models.items()}
     fitted = np.concatenate([spectrum.density, curves["model"]])
-    high = np.nanmax(fitted)
+    high = max(np.nanmax(fitted), *(curve.max() for curve in curves.values()))
     low = np.clip(np.nanquantile(fitted, 0.01), high / 10**MAX_DECADES, high / 10**MIN_DECADES)
-    widest = max(SHOWN_HARMONICS * models["model"][0].frequency, 16 * spectrum.frequency[1])
+    highest = max(system.frequency for system, _ in models.values())
+    widest = max(SHOWN_HARMONICS * highest, 16 * spectrum.frequency[1])
     # A logarithmic axis has no place for a bin that is exactly empty.
     curves["data"] = np.maximum(spectrum.density, low / 100)
     return Picture(
@@ -59,8 +60,8 @@ def covariance_picture(covariance: Covariance, models: Models, record: Record) -
     lag = covariance.lag[shown]
     curves = {name: covariance.expected(*model)[shown] for name, model in models.items()}
     curves["data"] = covariance.covariance[shown]
-    fitted = np.concatenate([curves["data"], curves["model"]])
-    low, high = min(np.nanmin(fitted), 0), np.nanmax(fitted)
+    drawn = np.concatenate(list(curves.values()))
+    low, high = min(drawn.min(), 0), drawn.max()
     margin = 0.08 * (high - low)
     return Picture(
         {name: _line(lag, curve) for name, curve in curves.items()},
