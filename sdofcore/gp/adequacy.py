@@ -9,7 +9,7 @@ from sdofcore.checks import Floats
 from sdofcore.fourier import lag_sums, summed_power
 from sdofcore.gp.kalman import innovations
 from sdofcore.gp.likelihood import Likelihood
-from sdofcore.gp.optimum import optimal_point, optimum, white_nlml
+from sdofcore.gp.optimum import optimal_point, stands_out
 
 # The chances of a false alarm, which add up to about 1%.
 _CORRELATION_ALARM, _PEAK_ALARM, _UNSTEADY_ALARM = 0.008, 0.002, 0.001
@@ -18,8 +18,7 @@ _STRETCHES = 16
 
 
 def find_problems(likelihood: Likelihood) -> tuple[str, ...]:
-    # The best of a white periodogram's many peaks gains up to about log(samples) by chance.
-    if white_nlml(likelihood) - optimum(likelihood).value < math.log(likelihood.samples) + 2:
+    if not stands_out(likelihood):
         return ("The record cannot be told from white noise, so no oscillation stands out.",)
 
     theta, zeta, ratio = optimal_point(likelihood)

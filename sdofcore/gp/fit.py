@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from sdofcore.checks import confidence, one_of
 from sdofcore.gp.adequacy import find_problems
 from sdofcore.gp.coordinates import at_boundary
+from sdofcore.gp.intervals import profile_interval
 from sdofcore.gp.likelihood import prepare
-from sdofcore.gp.optimum import bounds_of, optimal_point, optimum, profile_interval
+from sdofcore.gp.optimum import bounds_of, optimal_point, optimum
 from sdofcore.oscillator import Oscillator
 from sdofcore.record import Record
 from sdofcore.table import Printed, Table, with_interval

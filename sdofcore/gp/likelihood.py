@@ -1,12 +1,14 @@
 """The negative log marginal likelihood (NLML) of a record, summed over its segments."""
 
 import math
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from sdofcore.checks import Floats, noise_ratio
 from sdofcore.dynamics import is_velocity
+from sdofcore.fourier import row_chunks
 from sdofcore.gp.blocks import BrokenBlock, CompleteBlock
 from sdofcore.oscillator import Oscillator
 from sdofcore.record import Record
@@ -38,6 +40,12 @@ class Likelihood:
         """The NLML of the scaled values at its best σ_f, and that σ_f."""
         energy, log_det = self.terms(points)
         return profiled_nlml(energy, log_det, self.samples), np.sqrt(energy / self.samples)
+
+    @cached_property
+    def white_nlml(self) -> float:
+        """The NLML of the scaled values as white noise alone."""
+        energy = sum(np.nansum(chunk**2) for block in self.blocks for chunk in row_chunks(block.rows))
+        return float(profiled_nlml(np.asarray(energy), 0.0, self.samples))
 
     @property
     def unscaling(self) -> float:
