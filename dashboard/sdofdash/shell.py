@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import jinja2
 import panel as pn
@@ -11,6 +11,7 @@ import param
 from bokeh.document import Document
 from bokeh.models import CustomJS, Plot
 from panel.custom import JSComponent
+from panel.io.state import set_curdoc
 
 from sdofdash.assets import read_asset
 
@@ -72,12 +73,13 @@ async def update_page(document: Document, update: Callable[[], None]) -> None:
     """Run `update` under the document's lock and send all its changes as one message."""
     done = asyncio.Event()
 
-    def run() -> None:
+    # A coroutine, so that every version of Bokeh runs it on the event loop.
+    async def run() -> None:
         try:
-            with pn.io.hold(document):
+            with set_curdoc(document), pn.io.hold(document):
                 update()
         finally:
             done.set()
 
-    document.add_next_tick_callback(run)
+    document.add_next_tick_callback(cast(Any, run))  # Bokeh's annotation leaves coroutines out
     await done.wait()

@@ -16,36 +16,34 @@ POOL = ThreadPoolExecutor(max_workers=max(os.cpu_count() or 1, 2), thread_name_p
 class Worker(Generic[Request, Result]):
     """Computes one request at a time and skips those that a newer one has overtaken.
 
-    So the page paints during a drag and ends on the drag's last value.
+    So the page paints during a drag and ends on the drag's last value. Create it on the event loop;
+    `submit` and `stop` work from any thread, because newer Bokeh servers run callbacks in threads.
     """
 
     def __init__(
         self,
-        read: Callable[[], Request],
         compute: Callable[[Request], Result],
         deliver: Callable[[Request, Result | Exception], Awaitable[None]],
     ) -> None:
-        self._read, self._compute, self._deliver = read, compute, deliver
-        self._dirty = False
-        self._task: asyncio.Task[None] | None = None
+        self._compute, self._deliver = compute, deliver
+        self._loop = asyncio.get_running_loop()
+        self._requests: asyncio.Queue[Request] = asyncio.Queue()
+        self._task = self._loop.create_task(self._run())
 
-    def wake(self) -> None:
-        """Note that the request has changed. Call this on the event loop."""
-        self._dirty = True
-        if self._task is None or self._task.done():
-            self._task = asyncio.create_task(self._run())
+    def submit(self, request: Request) -> None:
+        self._loop.call_soon_threadsafe(self._requests.put_nowait, request)
 
     def stop(self) -> None:
-        if self._task is not None:
-            self._task.cancel()
+        self._loop.call_soon_threadsafe(self._task.cancel)
 
     async def _run(self) -> None:
-        while self._dirty:
-            self._dirty = False
-            request = self._read()
+        while True:
+            request = await self._requests.get()
+            while not self._requests.empty():
+                request = self._requests.get_nowait()
             outcome: Result | Exception
             try:
-                outcome = await asyncio.get_running_loop().run_in_executor(POOL, self._compute, request)
+                outcome = await self._loop.run_in_executor(POOL, self._compute, request)
             except Exception as error:
                 outcome = error
             await self._deliver(request, outcome)

@@ -4,6 +4,7 @@ import asyncio
 import socket
 import threading
 
+import panel as pn
 import pytest
 from bokeh.document import Document
 from bokeh.io.doc import patch_curdoc
@@ -15,7 +16,7 @@ from sdofdash.worker import Worker
 
 def test_the_worker_skips_overtaken_requests_and_ends_on_the_last():
     started, release = threading.Event(), threading.Event()
-    requests, delivered = [0], []
+    delivered = []
 
     def compute(request):
         started.set()
@@ -30,12 +31,11 @@ def test_the_worker_skips_overtaken_requests_and_ends_on_the_last():
             if request == 9:
                 finished.set()
 
-        worker = Worker(lambda: requests[-1], compute, deliver)
-        worker.wake()
+        worker = Worker(compute, deliver)
+        worker.submit(0)
         await asyncio.to_thread(started.wait)
         for value in range(1, 10):
-            requests.append(value)
-            worker.wake()
+            await asyncio.to_thread(worker.submit, value)
         release.set()
         await asyncio.wait_for(finished.wait(), 60)
 
@@ -53,6 +53,7 @@ def test_an_error_leaves_the_last_good_view_and_says_why(monkeypatch):
         update()
 
     monkeypatch.setattr(page_module, "update_page", update_at_once)
+    monkeypatch.setattr(pn.state, "onload", lambda callback: None)  # there is no browser to load
 
     async def set_zeta(page, text, serial):
         page.shell._handle_msg({"action": "set", "key": "zeta", "value": text, "serial": serial})
@@ -64,7 +65,7 @@ def test_an_error_leaves_the_last_good_view_and_says_why(monkeypatch):
         document = Document()
         with patch_curdoc(document):
             page = page_module.ExplorePage({"segments": "5"}, compose=compose_or_refuse)
-        page.start()
+        await page.start()
         await set_zeta(page, "0.2", 1)
         good = page.scene.pictures
         await set_zeta(page, "0.9", 2)

@@ -8,6 +8,7 @@ from typing import Any
 import panel as pn
 from bokeh.events import Tap
 from bokeh.io import curdoc
+from param.parameterized import batch_call_watchers
 
 from sdofdash.explore import navigation
 from sdofdash.explore.export import estimates_csv
@@ -45,6 +46,7 @@ class ExplorePage:
         self.state = ExploreState(settings, sources)
         self.scene: Scene | None = None
         self._notice = "\n".join([*complaints, *replaced])
+        self._compose = compose
         self._showing = False
         self._document = curdoc()
 
@@ -65,11 +67,9 @@ class ExplorePage:
         figures = {name: view.figure for name, view in self.views.items()}
         self.template = lay_out("explore", self.shell, figures, sources=sources)
 
-        self._worker = Worker(self.state.request, lambda request: compose(request, self.scene), self._deliver)
         self._connect()
 
     def _connect(self) -> None:
-        worker = self._worker
         self._selected.on_change("indices", self._on_select)
         for end in ("start", "end"):
             self.views["signal"].x_range.on_change(end, self._on_pan)
@@ -78,20 +78,22 @@ class ExplorePage:
             self.views[name].figure.on_event(Tap, partial(self._on_tap, name))
         announce_disconnection(self._document)
         pn.state.onload(self.start)
-        self._document.on_session_destroyed(lambda _: worker.stop())
 
-    def start(self) -> None:
+    async def start(self) -> None:
         """Follow the state from now on. Panel can drop changes made before the browser has loaded."""
-        self.state.param.watch(lambda *_: self._worker.wake(), list(self.state.param))
-        self._worker.wake()
+        worker = Worker(lambda request: self._compose(request, self.scene), self._deliver)
+        self._document.on_session_destroyed(lambda _: worker.stop())
+        self.state.param.watch(lambda *_: worker.submit(self.state.request()), list(self.state.param))
+        worker.submit(self.state.request())
 
     def _on_action(self, message: dict[str, Any]) -> None:
         self._notice = ""  # any action clears it, and "dismiss" does nothing else
-        try:
-            self._act(message["action"], message.get("key", ""), message.get("value", ""))
-        except ValueError as error:
-            self._notice = str(error)
-        self.state.serial = message["serial"]
+        with batch_call_watchers(self.state):
+            try:
+                self._act(message["action"], message.get("key", ""), message.get("value", ""))
+            except ValueError as error:
+                self._notice = str(error)
+            self.state.serial = message["serial"]
 
     def _act(self, action: str, key: str, value: str) -> None:
         state, scene = self.state, self._current_scene()
