@@ -6,6 +6,7 @@ dependencies:
   - python>=3.11
   - bokeh>=3.7,<4
   - contourpy>=1.2,<2
+  - jinja2>=3.1,<4
   - numba>=0.61,<1
   - numpy>=2,<3
   - panel>=1.9.4,<2

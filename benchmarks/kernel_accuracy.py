@@ -13,6 +13,7 @@ RECORDS = 1000
 def coverage(report: Report, rng: np.random.Generator) -> None:
     cases = [(PAPER, segments, 0.5, noise) for segments in (1, 100) for noise in (0.0, 0.25)]
     cases += [(PAPER, 1, 0.125, 0.25), (Oscillator(100, 0.01), 1, 2, 0.1), (Oscillator(400, 0.9), 1, 1, 0.0)]
+    cases += [(Oscillator(100, 0.005), 100, 0.5, 0.5), (Oscillator(316.2, 0.005), 400, 0.0625, 0.0)]
     for system, segments, duration, noise in cases:
         held, alarms = np.zeros(2), 0
         for _ in range(RECORDS):

@@ -83,6 +83,7 @@ def live_server() -> Iterator[int]:
 
 def serve_ready_made(port: int) -> None:
     import panel as pn
+
     from sdofdash.app import add_navigation
     from sdofdash.explore.page import ExplorePage
     from sdofdash.explore.scene import compose

@@ -4,7 +4,7 @@ from sdofcore.gp.fit import KernelFit, fit_kernel
 from sdofcore.gp.information import Bound, cramer_rao
 from sdofcore.gp.likelihood import nlml
 from sdofcore.gp.segment_fits import SegmentFits, fit_segments
-from sdofcore.gp.surface import Surface, likelihood_surface
+from sdofcore.gp.surface import Surface, likelihood_surface, profile_surface
 from sdofcore.oscillator import Oscillator
 from sdofcore.record import Record
 from sdofcore.segments import MIN_SEGMENT_SAMPLES
@@ -28,5 +28,6 @@ __all__ = [
     "measure_covariance",
     "measure_spectrum",
     "nlml",
+    "profile_surface",
     "simulate",
 ]

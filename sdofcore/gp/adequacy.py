@@ -7,6 +7,7 @@ from scipy import special
 
 from sdofcore.checks import Floats
 from sdofcore.fourier import lag_sums, summed_power
+from sdofcore.gp.dependence import energy_inflation
 from sdofcore.gp.kalman import innovations
 from sdofcore.gp.likelihood import Likelihood
 from sdofcore.gp.optimum import optimal_point, stands_out
@@ -33,7 +34,7 @@ def find_problems(likelihood: Likelihood) -> tuple[str, ...]:
             "The residuals are correlated, so one oscillator describes the record only roughly: "
             "another mode, a tone or a filter would do this."
         )
-    if _unsteady_chance(residuals[seen]) < _UNSTEADY_ALARM:
+    if _unsteady_chance(residuals[seen], energy_inflation(likelihood)) < _UNSTEADY_ALARM:
         problems.append(
             "The residuals change in size along the record, so the forcing is not steady: "
             "a free decay, a knock or a spike would do this."
@@ -75,10 +76,10 @@ def _peak_chance(residuals: Floats, seen: np.ndarray) -> float:
     return min(chances) * len(chances)
 
 
-def _unsteady_chance(residuals: Floats) -> float:
+def _unsteady_chance(residuals: Floats, inflation: float) -> float:
     """Bartlett's test that consecutive stretches have one variance."""
     count = min(_STRETCHES, residuals.size // 8)
     size = residuals.size // count
     variances = (residuals[: count * size].reshape(count, size) ** 2).mean(axis=1) + 1e-300
     statistic = size * (count * math.log(variances.mean()) - np.log(variances).sum())
-    return special.chdtrc(count - 1, statistic / (1 + (count + 1) / (3 * count * size)))
+    return special.chdtrc(count - 1, statistic / inflation / (1 + (count + 1) / (3 * count * size)))

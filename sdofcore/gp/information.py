@@ -1,6 +1,7 @@
 """The Cramér–Rao bound: the least spread that an unbiased estimate can have."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,16 +54,20 @@ def cramer_rao(
             f"a segment needs at least {MIN_SEGMENT_SAMPLES}"
         )
     point = np.array([system.omega_n / sample_rate, system.zeta, noise_ratio(noise)])
+    variances = np.diag(parameter_covariance(point, is_velocity(quantity), length)) / positive("segments", segments)
+    omega_n, zeta = (math.sqrt(variance) if variance > 0 else math.inf for variance in variances[:2])
+    return Bound(system, omega_n * system.omega_n, zeta * system.zeta)
+
+
+def parameter_covariance(point: Floats, velocity: bool, length: int) -> Floats:
+    """One segment's inverse information on log θ, log ζ, log r and log σ_f²; all 0 where it has no inverse."""
     nudges = _NUDGE * np.array([peak_width(math.log(point[0]), math.log(point[1]), length), 1.0, 1.0])
     points = point * np.exp(np.vstack([np.zeros(3), np.diag(nudges)]))
-    information = _information(points, nudges, is_velocity(quantity), length) * positive("segments", segments)
-    unknown = [0, 1, 2, 3] if point[2] else [0, 1, 3]
-    try:
-        variances = np.diag(np.linalg.inv(information[np.ix_(unknown, unknown)]))[:2]
-    except np.linalg.LinAlgError:
-        variances = np.zeros(2)
-    omega_n, zeta = (math.sqrt(variance) if variance > 0 else math.inf for variance in variances)
-    return Bound(system, omega_n * system.omega_n, zeta * system.zeta)
+    unknown = np.ix_(*2 * [[0, 1, 2, 3] if point[2] else [0, 1, 3]])
+    covariance = np.zeros((4, 4))
+    with suppress(np.linalg.LinAlgError):
+        covariance[unknown] = np.linalg.inv(_information(points, nudges, velocity, length)[unknown])
+    return covariance
 
 
 @kernel

@@ -6,6 +6,7 @@ from functools import cache
 from scipy import optimize, special
 
 from sdofcore.gp.coordinates import from_points, to_points
+from sdofcore.gp.dependence import estimate_inflation
 from sdofcore.gp.likelihood import Likelihood
 from sdofcore.gp.newton import Minimum
 from sdofcore.gp.optimum import bounds_of, descend, optima, stands_out
@@ -25,6 +26,7 @@ def profile_interval(likelihood: Likelihood, axis: int, level: float) -> tuple[f
         return 0.0, math.inf
     found = optima(likelihood)
     rise = _allowed_rise(likelihood.samples, likelihood.samples * math.exp(found[0].x[0]) / math.tau, level)
+    rise *= estimate_inflation(likelihood, axis)
     # Among many optima the best is partly luck, so a close rival gets its whole span and a wider margin.
     rivals = [minimum for minimum in found if minimum.value - found[0].value < 2 * rise]
     ends = [_profile_end(likelihood, minimum, axis, rise, side) for minimum in rivals for side in (-1, 1)]

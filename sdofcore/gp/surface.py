@@ -1,13 +1,17 @@
 """The likelihood over a grid of frequency and damping."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sdofcore.checks import Floats, confidence, noise_ratio, positive_axis
-from sdofcore.gp.likelihood import prepare
+from sdofcore.gp.coordinates import from_points, to_points
+from sdofcore.gp.dependence import estimate_inflation
+from sdofcore.gp.likelihood import Likelihood, prepare
 from sdofcore.gp.optimum import optimal_point
 from sdofcore.record import Record
 from sdofcore.segments import check_varies
@@ -15,11 +19,16 @@ from sdofcore.table import Printed, Table
 
 MAX_SURFACE_POINTS = 25_000_000
 _POINTS_AT_ONCE = 1 << 14
+_NUDGE = 4e-3
+_MOST_ROUNDS = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Surface(Printed):
-    """`nlml[i, j]` at `omega_n[i]` and `zeta[j]`, with `noise` held and the amplitude at its best, `sigma_f[i, j]`."""
+    """`nlml[i, j]` at `omega_n[i]` and `zeta[j]`, with the amplitude at its best, `sigma_f[i, j]`.
+
+    `inflation` widens confidence regions where neighbouring segments are not independent.
+    """
 
     omega_n: Floats
     zeta: Floats
@@ -27,6 +36,8 @@ class Surface(Printed):
     sigma_f: Floats
     noise: float
     omega_unit: str
+    noise_held: bool = True
+    inflation: float = 1.0
 
     @property
     def likelihood(self) -> Floats:
@@ -35,7 +46,7 @@ class Surface(Printed):
 
     def threshold(self, level: float = 0.95) -> float:
         """The rise in NLML above its minimum that bounds the joint confidence region: χ²/2 for two parameters."""
-        return -math.log1p(-confidence(level))
+        return -math.log1p(-confidence(level)) * self.inflation
 
     def table(self) -> Table:
         lowest = np.unravel_index(self.nlml.argmin(), self.nlml.shape)
@@ -44,10 +55,9 @@ class Surface(Printed):
             (name, f"{axis.min():.4g} to {axis.max():.4g}", str(axis.size), f"{axis[i]:.5g}", unit)
             for (name, axis, unit), i in zip(axes, lowest, strict=True)
         ]
-        return Table(
-            f"Likelihood surface with the noise held at {100 * self.noise:.3g}%",
-            [("", "range", "points", "most likely", "unit"), *rows],
-        )
+        noise = f"held at {100 * self.noise:.3g}%" if self.noise_held else "refitted at every point"
+        header = ("", "range", "points", "most likely", "unit")
+        return Table(f"Likelihood surface with the noise {noise}", [header, *rows])
 
 
 def likelihood_surface(
@@ -63,6 +73,30 @@ def likelihood_surface(
 
     `noise` and `mean` are by default the fitted ones, so the surface's minimum is the fit.
     """
+    omegas, zetas, likelihood = _checked(record, omega_n, zeta, segment_duration, mean)
+    ratio = float(optimal_point(likelihood)[2]) if noise is None else noise_ratio(noise)
+    return _evaluate(record, likelihood, omegas, zetas, ratio, likelihood.profiled)
+
+
+def profile_surface(
+    record: Record,
+    omega_n: ArrayLike,
+    zeta: ArrayLike,
+    *,
+    segment_duration: float | None = None,
+    mean: float | None = None,
+) -> Surface:
+    """The same near the peak, but with the noise refitted at every point, so its contours are confidence regions."""
+    omegas, zetas, likelihood = _checked(record, omega_n, zeta, segment_duration, mean)
+    ratio = float(optimal_point(likelihood)[2])
+    surface = _evaluate(record, likelihood, omegas, zetas, ratio, partial(_with_noise_refitted, likelihood))
+    inflation = max(estimate_inflation(likelihood, axis) for axis in (0, 1))
+    return replace(surface, noise_held=False, inflation=inflation)
+
+
+def _checked(
+    record: Record, omega_n: ArrayLike, zeta: ArrayLike, segment_duration: float | None, mean: float | None
+) -> tuple[Floats, Floats, Likelihood]:
     omegas, zetas = positive_axis("omega_n", omega_n), positive_axis("zeta", zeta)
     if omegas.size * zetas.size > MAX_SURFACE_POINTS:
         raise ValueError(
@@ -70,16 +104,57 @@ def likelihood_surface(
         )
     if mean is not None:
         check_varies(record)
-    likelihood = prepare(record, segment_duration, mean)
-    ratio = float(optimal_point(likelihood)[2]) if noise is None else noise_ratio(noise)
+    return omegas, zetas, prepare(record, segment_duration, mean)
+
+
+def _evaluate(
+    record: Record,
+    likelihood: Likelihood,
+    omegas: Floats,
+    zetas: Floats,
+    ratio: float,
+    profiled: Callable[[Floats], tuple[Floats, Floats]],
+) -> Surface:
     points = np.stack(np.broadcast_arrays(omegas[:, None] / record.sample_rate, zetas, ratio), axis=-1).reshape(-1, 3)
-    parts = [likelihood.profiled(points[i : i + _POINTS_AT_ONCE]) for i in range(0, len(points), _POINTS_AT_ONCE)]
+    parts = [profiled(points[i : i + _POINTS_AT_ONCE]) for i in range(0, len(points), _POINTS_AT_ONCE)]
     values, sigma_f = np.concatenate(parts, axis=1).reshape(2, omegas.size, zetas.size)
     return Surface(
         omega_n=omegas,
         zeta=zetas,
         nlml=values + likelihood.unscaling,
         sigma_f=sigma_f * likelihood.segments.scale,
-        noise=ratio / (1 + ratio) if noise is None else float(noise),
+        noise=ratio / (1 + ratio),
         omega_unit=record.omega_unit,
     )
+
+
+def _with_noise_refitted(likelihood: Likelihood, points: Floats) -> tuple[Floats, Floats]:
+    """Newton's method on each point's noise coordinate, from the fitted noise."""
+
+    def profiled(x: Floats) -> tuple[Floats, Floats]:
+        return likelihood.profiled(to_points(x, likelihood.velocity))
+
+    x = from_points(points, likelihood.velocity, np.array([[-np.inf] * 3, [np.inf] * 3]))
+    values, sigma_f = profiled(x)
+    active, longest = np.arange(len(x)), np.ones(len(x))
+    for _ in range(_MOST_ROUNDS):
+        trials = x[active]
+        near, far = (profiled(trials + np.array([0, 0, k * _NUDGE]))[0] - values[active] for k in (1, 2))
+        slope, bend = (4 * near - far) / (2 * _NUDGE), np.abs(far - 2 * near) / _NUDGE**2 + 1e-9
+        step = np.clip(-slope / bend, np.maximum(-longest[active], -trials[:, 2]), longest[active])
+        trials[:, 2] += step
+        promised = -step * (slope + bend * step / 2)
+        worth = promised > 1e-3
+        active, trials, step, promised = active[worth], trials[worth], step[worth], promised[worth]
+        if not active.size:
+            break
+        tried, tried_sigma_f = profiled(trials)
+        gain = values[active] - tried
+        better = active[gain > 0]
+        x[better], values[better], sigma_f[better] = trials[gain > 0], tried[gain > 0], tried_sigma_f[gain > 0]
+        longest[active[gain <= 0]] /= 3
+        # A short step that gains what its parabola promised has reached the bottom.
+        active = active[(np.abs(gain - promised) > 0.02) | (np.abs(step) > 0.2)]
+        if not active.size:
+            break
+    return values, sigma_f

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from dashboard.visitor import Visitor
 from playwright.sync_api import expect, sync_playwright
+
 from sdofdash.explore.scene import warm_up
 
 PATIENCE = 60  # seconds; only a broken page waits this long

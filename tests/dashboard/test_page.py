@@ -8,6 +8,7 @@ import panel as pn
 import pytest
 from bokeh.document import Document
 from bokeh.io.doc import patch_curdoc
+
 from sdofdash.cli import main
 from sdofdash.explore import page as page_module
 from sdofdash.explore.scene import compose

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
+from sdofcore import Oscillator, Record, simulate
 from sdofdash.explore.scene import compose
 from sdofdash.explore.state import Request
 from sdofdash.plots.axes import extreme_indices
 from sdofdash.plots.signal import COLOURS
 from sdofdash.sources import Measurement, Settings, Simulation, default_settings
-
-from sdofcore import Oscillator, Record, simulate
 
 REQUEST = Request(Settings(segments=50), Simulation())
 

@@ -4,6 +4,7 @@ from urllib.parse import parse_qsl
 
 import numpy as np
 import pytest
+
 from sdofdash.explore.state import ExploreState
 from sdofdash.links import read_choice, read_link, write_link
 from sdofdash.sources import Settings, built_in_sources

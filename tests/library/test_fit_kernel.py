@@ -55,11 +55,11 @@ def test_fits_do_not_depend_on_dtype(dtype):
 
 
 def test_an_intervals_ends_are_where_the_dense_profile_likelihood_rises_by_chi_squared():
-    record = simulate(PAPER, duration=2, noise=0.2, rng=1)
-    fit = fit_kernel(record, segment_duration=0.125)
+    record = simulate(PAPER, duration=1, noise=0.2, rng=1)
+    fit = fit_kernel(record)
     for zeta in fit.interval("zeta"):
         profile = optimize.minimize(
-            lambda x, zeta=zeta: dense_nlml(record.values - fit.mean, 64, x[0], zeta, x[1]),
+            lambda x, zeta=zeta: dense_nlml(record.values - fit.mean, 512, x[0], zeta, x[1]),
             [316, 0.2],
             method="Nelder-Mead",
         )
@@ -166,3 +166,15 @@ with ThreadPoolExecutor(4) as pool:
 """
     environment = os.environ | {"NUMBA_THREADING_LAYER": "workqueue"}
     assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "1\n"
+
+
+@pytest.mark.parametrize(("omega_n", "noise", "duration"), [(100, 0.5, 0.5), (316.2, 0.0, 0.5), (316.2, 0.5, 0.0625)])
+def test_intervals_cover_where_the_ringing_outlasts_a_segment(omega_n, noise, duration):
+    held = alarms = 0
+    for seed in range(200):
+        record = simulate(Oscillator(omega_n, 0.005), duration=50, noise=noise, rng=seed)
+        fit = fit_kernel(record, segment_duration=duration)
+        held += np.searchsorted(fit.interval("zeta"), 0.005) == 1
+        alarms += not fit.adequate
+    assert 181 <= held <= 198
+    assert alarms <= 6

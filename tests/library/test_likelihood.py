@@ -3,8 +3,9 @@ import mpmath
 import numpy as np
 import pytest
 from oracles import dense_nlml
+from scipy import optimize
 
-from sdofcore import Oscillator, Record, fit_kernel, likelihood_surface, nlml, simulate
+from sdofcore import Oscillator, Record, fit_kernel, likelihood_surface, nlml, profile_surface, simulate
 
 PAPER = Oscillator(316.2, 0.158)
 
@@ -100,3 +101,18 @@ def test_the_surfaces_minimum_is_the_fit():
 def test_a_bad_axis_is_named(omega_n, zeta, message):
     with pytest.raises(ValueError, match=message):
         likelihood_surface(simulate(PAPER, duration=1, rng=0), omega_n, zeta)
+
+
+@pytest.mark.parametrize(("zeta", "noise"), [(0.158, 0.0), (0.8, 0.3)])
+def test_the_profile_surface_is_the_dense_nlml_at_its_best_noise(zeta, noise):
+    record = simulate(Oscillator(316.2, zeta), duration=4, noise=noise, rng=0)
+    omega_n, zetas, centred = [270, 316, 370], zeta * np.array([0.7, 1, 1.4]), record.values - record.values.mean()
+    expected = [
+        optimize.minimize_scalar(
+            lambda share, w=w, z=z: dense_nlml(centred, 64, w, z, share), bounds=(0, 0.9), options={"xatol": 1e-8}
+        ).fun
+        for w in omega_n
+        for z in zetas
+    ]
+    surface = profile_surface(record, omega_n, zetas, segment_duration=0.125)
+    assert surface.nlml.ravel() == pytest.approx(expected, abs=0.02)

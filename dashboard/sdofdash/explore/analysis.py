@@ -20,6 +20,7 @@ from sdofcore import (
     likelihood_surface,
     measure_covariance,
     measure_spectrum,
+    profile_surface,
 )
 from sdofdash.plots.axes import peak_span, tighten
 from sdofdash.plots.view import Span
@@ -74,7 +75,7 @@ class Focus:
     segment: int | None
     record: Record
     segment_duration: float | None
-    mean: float
+    mean: float | None  # None for the record's own, which shares the fit's pass over the data
     system: Oscillator
     noise: float
     nlml: float
@@ -104,7 +105,7 @@ class Focus:
         omega_n = peak_span(self.system.omega_n, self.intervals["omega_n"], self.omega_limit)
         zeta = peak_span(self.system.zeta, self.intervals["zeta"], PEAK_ZETA_LIMIT)
         surface = self._grid(omega_n, zeta)
-        # The surface holds the noise fixed and the intervals do not, so its peak can be far narrower.
+        # An unbounded interval, or one that spans a rival optimum, can leave the peak a speck.
         inside = surface.nlml <= surface.nlml.min() + surface.threshold()
         marked = [self.system] if truth is None else [self.system, truth]
         closer = (
@@ -114,7 +115,8 @@ class Focus:
         return surface if closer == (omega_n, zeta) else self._grid(*closer)
 
     def _grid(self, omega_n: Span, zeta: Span) -> Surface:
-        return self.surface(np.linspace(*omega_n, PEAK_GRID[0]), np.linspace(*zeta, PEAK_GRID[1]))
+        axes = np.linspace(*omega_n, PEAK_GRID[0]), np.linspace(*zeta, PEAK_GRID[1])
+        return profile_surface(self.record, *axes, segment_duration=self.segment_duration, mean=self.mean)
 
     def spectrum(self) -> Spectrum:
         return measure_spectrum(self.record, segment_duration=self.segment_duration, mean=self.mean)
@@ -138,7 +140,7 @@ def focus_on(analysis: Analysis, segment: int | None) -> Focus:
             segment=None,
             record=analysis.record,
             segment_duration=experiment.pooled_duration,
-            mean=fit.mean,
+            mean=None,
             system=fit.system,
             noise=fit.noise,
             nlml=fit.nlml,
