@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from sdofcore.checks import Floats, finite, one_of, positive
 
-QUANTITIES = ("displacement", "velocity", "acceleration")
+QUANTITIES = ("displacement", "velocity", "acceleration", "force")
 
 Labels = str | Sequence[str | None] | None
 
@@ -18,7 +18,8 @@ class Record:
     """One or more channels sampled at `sample_rate` per `time_unit`, from the time `start`.
 
     `values` has shape (n,) or (n, channels), and NaN is a missing sample. `name`, `unit` and `quantity`
-    each take one label for all channels or one a channel. A record never changes once made.
+    each take one label for all channels or one a channel. `notes` say what was done to the samples on
+    their way from a file. A record never changes once made.
     """
 
     values: Floats
@@ -28,6 +29,7 @@ class Record:
     names: tuple[str, ...]
     units: tuple[str, ...]
     quantities: tuple[str | None, ...]
+    notes: tuple[str, ...]
 
     def __init__(
         self,
@@ -39,6 +41,7 @@ class Record:
         unit: Labels = None,
         time_unit: str = "s",
         start: float = 0.0,
+        notes: Sequence[str] = (),
     ) -> None:
         samples = _checked_samples(values)
         count = 1 if samples.ndim == 1 else samples.shape[1]
@@ -47,6 +50,7 @@ class Record:
             sample_rate=positive("sample_rate", sample_rate),
             start=finite("start", start),
             time_unit=time_unit,
+            notes=tuple(notes),
             names=tuple(label or f"channel {i + 1}" for i, label in enumerate(_per_channel("name", name, count))),
             units=tuple(label or "" for label in _per_channel("unit", unit, count)),
             quantities=tuple(
@@ -88,15 +92,18 @@ class Record:
     def omega_unit(self) -> str:
         return f"rad/{self.time_unit}"
 
-    def channel(self, key: str | int) -> Self:
-        """One channel, by its name or its position from 0."""
+    def channel(self, *keys: str | int) -> Self:
+        """One channel or several, by name or by position from 0."""
+        indices = [self._index(key) for key in keys]
+        columns = self.values.reshape(self.samples, -1)
+        return self._part(columns[:, indices[0] if len(indices) == 1 else indices], indices, self.start)
+
+    def _index(self, key: str | int) -> int:
         if key in self.names:
-            index = self.names.index(str(key))
-        elif isinstance(key, int | np.integer) and -self.channels <= key < self.channels:
-            index = key
-        else:
-            raise ValueError(f"there is no channel {key!r}; choose from {', '.join(map(repr, self.names))}")
-        return self._part(self.values.reshape(self.samples, -1)[:, index], [index], self.start)
+            return self.names.index(str(key))
+        if isinstance(key, int | np.integer) and -self.channels <= key < self.channels:
+            return key
+        raise ValueError(f"there is no channel {key!r}; choose from {', '.join(map(repr, self.names))}")
 
     def window(self, start: float, stop: float) -> Self:
         """The samples from the time `start` up to, but not including, `stop`."""
@@ -124,6 +131,7 @@ class Record:
             unit=[self.units[i] for i in channels],
             time_unit=self.time_unit,
             start=start,
+            notes=self.notes,
         )
 
     def __repr__(self) -> str:
