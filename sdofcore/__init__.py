@@ -5,29 +5,47 @@ from sdofcore.gp.information import Bound, cramer_rao
 from sdofcore.gp.likelihood import nlml
 from sdofcore.gp.segment_fits import SegmentFits, fit_segments
 from sdofcore.gp.surface import Surface, likelihood_surface, profile_surface
+from sdofcore.modal.identify import identify
+from sdofcore.modal.results import Curve, Identification, Mode, Tone, Track, Widening
 from sdofcore.oscillator import Oscillator
+from sdofcore.readers.contents import MissingRateError
+from sdofcore.readers.formats import FILE_SUFFIXES
+from sdofcore.readers.limits import MAX_FILE_BYTES, MAX_FILE_SAMPLES
+from sdofcore.readers.read import read_record
 from sdofcore.record import Record
 from sdofcore.segments import MIN_SEGMENT_SAMPLES
 from sdofcore.simulation import simulate
 from sdofcore.spectra import Covariance, Spectrum, measure_covariance, measure_spectrum
 
 __all__ = [
+    "FILE_SUFFIXES",
+    "MAX_FILE_BYTES",
+    "MAX_FILE_SAMPLES",
     "MIN_SEGMENT_SAMPLES",
     "Bound",
     "Covariance",
+    "Curve",
+    "Identification",
     "KernelFit",
+    "Mode",
+    "MissingRateError",
     "Oscillator",
     "Record",
     "SegmentFits",
     "Spectrum",
     "Surface",
+    "Tone",
+    "Track",
+    "Widening",
     "cramer_rao",
     "fit_kernel",
     "fit_segments",
+    "identify",
     "likelihood_surface",
     "measure_covariance",
     "measure_spectrum",
     "nlml",
     "profile_surface",
+    "read_record",
     "simulate",
 ]

@@ -1,0 +1,78 @@
+"""What the cells of a table hold, however people spell it."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from sdofcore.checks import Floats
+
+NUMBER, STAMP, MISSING, BLANK, TEXT = "number", "stamp", "missing", "blank", "text"
+
+# Digits in groups of three, under each decimal mark.
+_GROUPED = {
+    ".": r"[+-]?[1-9]\d{0,2}(?:[,' ’\xa0\u202f]\d{3})+(?:\.\d*)?",
+    ",": r"[+-]?[1-9]\d{0,2}(?:[.' ’\xa0\u202f]\d{3})+(?:,\d*)?",
+}
+_PLAIN = r"[+-]?(?:\d+(?:[.,]\d+|\.)?|[.,]\d+)(?:[eEdD][+-]?\d+)?"
+_NUMBER = re.compile("|".join([_PLAIN, *_GROUPED.values()]))
+_MISSING = re.compile(r"(?i)[+-]?(?:nan|inf|infinity|∞|1\.#\w+)|n/?a|null|none|#[\w/]+[!?]?|-+|[–—?.]")
+_MONTH = r"[A-Za-z]{3,9}\.?"
+DATE = (
+    rf"(?:[A-Za-z]{{3,9}},? )?(?:\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}"
+    rf"|\d{{1,2}}\.?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d{{1,2}},? \d{{4}})"
+)
+CLOCK = r"(\d{1,3}):(\d\d)(?::(\d\d?))?(?:([.,:])(\d+))? ?([AaPp][Mm])? ?(?:Z|UTC|GMT)?(?:([+-]\d\d):?(\d\d)?)?"
+_STAMP = re.compile(rf"{DATE}(?:,?[T _]+{CLOCK})?|(?:\d+ days? )?{CLOCK}")
+
+
+def tidy(cell: str) -> str:
+    """A cell without padding, a spreadsheet's apostrophe, a typographic minus or a comment after it."""
+    return cell.partition(" #")[0].strip().strip("\"'").strip().replace("−", "-")
+
+
+def kind_of(cell: str) -> str:
+    cell = tidy(cell)
+    if not cell:
+        return BLANK
+    if _NUMBER.fullmatch(cell):
+        return NUMBER
+    if _STAMP.fullmatch(cell):
+        return STAMP
+    return MISSING if _MISSING.fullmatch(cell) else TEXT
+
+
+def decimal_mark(cells: list[str]) -> str | None:
+    """The mark that these numbers use, where one of them shows it beyond doubt."""
+    votes = {".": 0, ",": 0}
+    for cell in map(tidy, cells):
+        if _NUMBER.fullmatch(cell) and (marks := re.findall("[.,]", cell)):
+            last, other = marks[-1], "," if marks[-1] == "." else "."
+            if marks.count(last) > 1:
+                votes[other] += 1
+            elif not re.fullmatch(_GROUPED[other], cell):
+                votes[last] += 1
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+
+
+def number(cell: str, decimal: str) -> float:
+    """The cell's value, or NaN."""
+    cell = tidy(cell)
+    if re.fullmatch(_GROUPED[decimal], cell):
+        cell = re.sub(rf"[^\d+\-{decimal}]", "", cell)
+    elif not re.fullmatch(_PLAIN, cell):
+        return np.nan
+    return float(cell.replace(",", ".").lower().replace("d", "e"))
+
+
+def numbers(cells: pd.Series, decimal: str) -> Floats:
+    """A column's values: pandas reads the plainly written ones, and `number` the rest."""
+    if cells.dtype.kind in "fiu":
+        return cells.to_numpy(float, copy=True)
+    texts = cells.astype("string").fillna("")
+    # Under a decimal comma a point may group thousands, which pandas must not get to read.
+    plain = texts if decimal == "." else texts.str.replace(".", "_").str.replace(",", ".")
+    values = pd.to_numeric(plain, errors="coerce").to_numpy(float, na_value=np.nan, copy=True)
+    odd = np.flatnonzero(np.isnan(values) & (texts != "").to_numpy(bool))
+    values[odd] = [number(cell, decimal) for cell in texts.iloc[odd]]
+    return values

@@ -1,0 +1,88 @@
+"""The block and the channels that the user means."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from sdofcore.readers.contents import Column, listed, quoted
+from sdofcore.readers.labels import folded, split_label, words
+from sdofcore.readers.roles import Roles
+
+Key = str | int
+Channels = Key | Sequence[Key] | None
+
+
+def choose(blocks: list[Roles], channel: Channels) -> tuple[Roles, list[Column], list[str]]:
+    """The chosen block, its chosen channels, and notes on what was left out."""
+    blocks = sorted((roles for roles in blocks if roles.signals), key=_merit, reverse=True)
+    if not blocks:
+        raise ValueError("the file has no signal, only times, counters or text; save the measured values too")
+    if channel is None:
+        return blocks[0], blocks[0].signals, _left_out(blocks)
+
+    keys = [channel] if isinstance(channel, str) or not np.iterable(channel) else list(channel)
+    if not keys:
+        raise ValueError("the list of channels is empty; name at least one, or give none to read them all")
+    for exact in (True, False):
+        for roles in blocks:
+            found = [column for key in keys if (column := _find(roles, key, exact))]
+            if len(found) == len(keys):
+                return roles, list(dict.fromkeys(found)), []
+    names = listed(name for roles in blocks for name in _full_names(roles, len(blocks) > 1))
+    for key in keys:
+        if not any(_find(roles, key, exact=False) for roles in blocks):
+            raise ValueError(f"there is no channel {key!r}; choose from {names}")
+    raise ValueError(f"the channels {listed(keys)} were not sampled together; read them one at a time")
+
+
+def _merit(roles: Roles) -> tuple[bool, bool, bool, int]:
+    """Prefer a real record to a list of settings, motion to other signals, and then the most samples."""
+    quantities = {column.quantity for column in roles.signals}
+    is_long = roles.block.rows >= 64
+    return is_long, "acceleration" in quantities, bool(quantities - {None, "force"}), roles.block.rows
+
+
+def _full_names(roles: Roles, titled: bool) -> list[str]:
+    prefix = f"{roles.block.title}/" if titled and roles.block.title else ""
+    return [prefix + column.name for column in roles.signals]
+
+
+def _left_out(blocks: list[Roles]) -> list[str]:
+    notes = []
+    if spare := [f"{quoted(column.name or 'unnamed')} ({reason})" for column, reason in blocks[0].spare]:
+        notes.append(f"Left out: {', '.join(spare[:12])}{' and more' if len(spare) > 12 else ''}.")
+    if others := [name for roles in blocks[1:] for name in _full_names(roles, True)]:
+        notes.append(f"The file also holds {listed(others)}; name one as the channel to read it instead.")
+    return notes
+
+
+def _find(roles: Roles, key: Key, exact: bool) -> Column | None:
+    signals = roles.signals
+    if not isinstance(key, str):
+        return signals[key] if isinstance(key, int | np.integer) and -len(signals) <= key < len(signals) else None
+    if roles.block.title and folded(key).startswith(folded(roles.block.title) + "/"):
+        key = key[len(roles.block.title) + 1 :]
+    named = signals + [column for column, reason in roles.spare if reason != "empty"]
+    for matches in _ways_to_match(key)[: 1 if exact else None]:
+        # A column that was left out is found by its whole name only.
+        pool = [column for column in named if column in signals or words(column.name) == words(split_label(key)[0])]
+        found = [column for column in pool if matches(column)]
+        if len(found) > 1:
+            raise ValueError(f"the channel {key!r} could be {listed(c.name for c in found)}; give its whole name")
+        if found:
+            return found[0]
+    return signals[int(key) - 1] if not exact and key.isdecimal() and 0 < int(key) <= len(signals) else None
+
+
+def _ways_to_match(key: str) -> list[Callable[[Column], bool]]:
+    """Tests of a column against a typed name, the strictest first."""
+    parts = words(split_label(key)[0])
+    ways: list[Callable[[Column], bool]] = [lambda column: column.name == key]
+    if parts and not key.isdecimal():
+        ways += [
+            lambda column: words(f"{column.name} {column.unit}") == words(key),
+            lambda column: "".join(words(column.name)) == "".join(parts),
+            lambda column: set(parts) <= set(words(column.name)),
+            lambda column: parts in (["x"], ["y"], ["z"]) and folded(column.name).endswith(parts[0]),
+        ]
+    return ways

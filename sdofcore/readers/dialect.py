@@ -1,0 +1,76 @@
+"""How the lines of a text file divide into cells."""
+
+import csv
+import re
+
+from sdofcore.readers.cells import BLANK, MISSING, NUMBER, STAMP, kind_of
+from sdofcore.readers.contents import FileError, quoted
+from sdofcore.readers.layout import COMMENT, SAMPLE_ROWS, Row
+
+SPACES = " "
+# A character that text does not hold, so that each line is one cell.
+UNDIVIDED = "\x1f"
+_SEPARATORS = ("\t", ";", "|", ",", SPACES)
+
+
+def split(line: str, separator: str) -> Row:
+    if separator == SPACES:
+        line = line.replace("\t", " ").strip()
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def find_separator(lines: list[str]) -> str:
+    """The separator that makes the most cells numbers or times."""
+    filled = [line for line in lines if line.strip(' \t,;|"') and not re.match(COMMENT, line)]
+    sample = [line for line in filled if re.search(r"\d", line)][-SAMPLE_ROWS:]
+    if not sample:
+        return UNDIVIDED
+    separator = max(_SEPARATORS, key=lambda separator: _score(sample, separator))
+    whole = [line for line in sample if kind_of(line) == NUMBER]
+    if len(whole) > 0.9 * len(sample) or _score(sample, separator) == 0:
+        if separator == "," and not _commas_are_decimal(whole, lines):
+            return ","
+        return SPACES if separator == SPACES and _score(sample, SPACES) else UNDIVIDED
+    return separator
+
+
+def _score(lines: list[str], separator: str) -> float:
+    score = 0.0
+    for line in lines:
+        cells = split(line, separator)
+        kinds = [kind for kind in map(kind_of, cells) if kind != BLANK]
+        if len(cells) > 1 and kinds:
+            score += sum(kind in (NUMBER, STAMP, MISSING) for kind in kinds) / len(kinds)
+    return round(score / len(lines), 1)
+
+
+def _commas_are_decimal(numbers: list[str], lines: list[str]) -> bool:
+    """Whether lines such as 12,345 are one number each or two whole ones."""
+    pairs = [line.strip().split(",") for line in numbers if "," in line]
+    if not pairs or any(re.match(r"-0,|.*,0\d", line) for line in numbers) or len(pairs) < 0.99 * len(numbers):
+        return True
+    if any("." in line for line in numbers):
+        return False
+    headers = [line for line in lines if kind_of(line) not in (NUMBER, BLANK, MISSING) and line.strip(", ")]
+    if headers and not re.match(COMMENT, headers[-1]):
+        return len(split(headers[-1], ",")) == 1
+    firsts = [int(pair[0]) for pair in pairs]
+    if firsts == sorted(set(firsts)) or (headers and len(split(headers[-1], ",")) == 2):
+        return False
+    raise FileError(
+        f"a line such as {quoted(numbers[0])} could be one number or two; add a first line that names the columns"
+    )
+
+
+def header_cells(line: str, separator: str, width: int) -> Row:
+    """The cells of a line above the data, which people divide more freely than the data."""
+    line = re.sub(r"^\s*(?:#+(?![,;\t])|%+|//|!)\s*", "", line)
+    own = split(line, separator)
+    if separator == SPACES:
+        own = re.findall(r'"[^"]*"|[^\s(\[]+(?:\s*(?:\([^)]*\)|\[[^\]]*\]))?|\S+', line)
+    ways = [own, *(split(line, other) for other in "\t;,"), re.split(r"\s{2,}", line.strip())]
+    if separator == SPACES:
+        ways = [*ways[1:], own, line.split()]
+    # A comma inside brackets divides nothing.
+    ways.append(re.split(r",(?![^(\[]*[)\]])", line))
+    return next((cells for cells in ways if sum(map(bool, cells)) == width), own)

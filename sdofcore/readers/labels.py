@@ -1,0 +1,116 @@
+"""What the names and units of columns mean."""
+
+import re
+import unicodedata
+
+_SECONDS = {
+    1e-9: "ns nsec nanos nanosecond nanoseconds",
+    1e-6: "us usec micros microsecond microseconds мкс",
+    1e-3: "ms msec msecs millis millisec millisecond milliseconds millisekunden мс",
+    1.0: "s sec secs second seconds sek sekunde sekunden seg segundos secondes с сек 秒",
+    60.0: "min mins minute minutes",
+    3600.0: "h hr hrs hour hours",
+    86400.0: "d day days",
+}
+_SECONDS_IN = {spelling: seconds for seconds, spellings in _SECONDS.items() for spelling in spellings.split()}
+
+_LENGTH = r"(?:[numcd]?m|microns?|met(?:er|re)s?|in|inch|inches|mils?|ft|m?rad|deg|degrees?|°)"
+_UNITS = {
+    "acceleration": rf"{_LENGTH}(?:/s(?:ec)?(?:2|/s(?:ec)?|s)|s-2)|[mu]?g|gn|g'?s|m?gal",
+    "velocity": rf"{_LENGTH}(?:/s(?:ec)?|s-1)|ips|dps|kine",
+    # Nm is a torque once the letter case is gone.
+    "displacement": rf"(?!nm){_LENGTH}",
+    "force": r"[km]?n|newtons?|lbf?|lbs|kgf|kips?",
+}
+_WORDS = {
+    "acceleration": r"acc[xyz]?|ac+el\w*|beschl\w*|a[xyz]|gf[xyz]|g force|ускорение|\w*加速度\w*",
+    "velocity": r"vel[xyz]?|veloc\w*|gyr\w*|geschw\w*|vitesse|v[xyz]|скорость|速度",
+    "displacement": r"disp[lxyz]?|displacement|deflection|position|weg|auslenkung|deplacement|desplazamiento|変位|位移",
+    "force": r"(?<!g )force|kraft|fuerza|forza|forca|load|hammer|excitation",
+}
+_TIME = (
+    r"\w*time(?:stamps?|s)?|stamp|ts|elapsed|epoch|date|clock|millis|micros|seconds|secs?|year"
+    r"|\w*zeit\w*|datum|temps|tiempo|tempo|tijd|tid|czas|cas|время|時間|時刻|时间"
+)
+
+
+def folded(text: str) -> str:
+    """Lower case, without accents or superscripts."""
+    letters = unicodedata.normalize("NFKD", text).casefold().replace("μ", "u").replace("−", "-")
+    return "".join(letter for letter in letters if not unicodedata.combining(letter)).strip()
+
+
+def words(name: str) -> list[str]:
+    """The words and numbers of a name, however they are joined: 'accelX_1' has three."""
+    return re.findall(r"[^\W\d_]+|\d+", folded(re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name)))
+
+
+def has_word(name: str, pattern: str) -> bool:
+    return re.search(rf"\b(?:{pattern})\b", " ".join(words(name))) is not None
+
+
+def is_time_name(name: str) -> bool:
+    return has_word(name, _TIME)
+
+
+def seconds_in(unit: str) -> float | None:
+    return _SECONDS_IN.get(folded(unit).rstrip("."))
+
+
+def quantity_of_unit(unit: str) -> str | None:
+    if unit == "nm":
+        return "displacement"
+    plain = re.sub(r"[\s^*·.(){}]", "", folded(unit))
+    return next((quantity for quantity, pattern in _UNITS.items() if re.fullmatch(pattern, plain)), None)
+
+
+def quantity_of(name: str, unit: str) -> str | None:
+    """The unit decides, except that an excitation is a force whatever sensor measured it."""
+    named = next((quantity for quantity, pattern in _WORDS.items() if has_word(name, pattern)), None)
+    return "force" if has_word(name, "excitation|hammer") else quantity_of_unit(unit) or named
+
+
+def is_unit(text: str) -> bool:
+    return bool(seconds_in(text) or quantity_of_unit(text)) or folded(text) in ("v", "mv", "hz", "khz", "pa", "°c")
+
+
+def bare_unit(text: str) -> str:
+    return re.sub(r"^[(\[{<](.*)[)\]}>]$", r"\1", text.strip()).strip()
+
+
+def split_label(label: str) -> tuple[str, str]:
+    """The name and the unit in 'a (m/s2)', 'a [g]', 't / s', 't in ms' or 'time_ms'."""
+    # No real label is longer, and the patterns below are quadratic.
+    label = " ".join(label.split())[:200]
+    for bracket in reversed(list(re.finditer(r"\[([^\[\]]*)\]|\(((?:[^()]|\([^()]*\))*)\)", label))):
+        unit = (bracket[1] or bracket[2] or "").strip().removeprefix("in ")
+        name = f"{label[: bracket.start()].rstrip(' _,')} {label[bracket.end() :].strip()}".strip()
+        is_axis = re.fullmatch(r"[xyzXYZ]|[\d:, ]+", unit)
+        if is_unit(unit) or (bracket.end() == len(label) and name and not is_axis):
+            return name, unit
+    if is_unit(label) and "/" in label:
+        return "", label
+    for joint in re.finditer(r" in |\s*[/,:]\s*|[_ ]", label):
+        name, unit = label[: joint.start()], label[joint.end() :]
+        spelled = re.sub(r"(?<=m)(?:_per_|_|p)s", "/s", unit).replace("ms2", "m/s2")
+        # After a mere space or underscore, most single letters name a direction or a sensor.
+        is_letter = joint[0] in "_ " and len(unit) == 1 and unit not in "sgm" and quantity_of(name, "") != "force"
+        if name and is_unit(spelled) and not is_letter and unit not in ("in", "min"):
+            return name, spelled
+    return label, ""
+
+
+def stated_rate(key: str, value: float, unit: str = "") -> float | None:
+    """The sample rate that a setting such as 'Fs', 'Sampling rate (kHz)' or 'dt' states, if it is one."""
+    name, own_unit = split_label(key)
+    plain, unit = "".join(words(name)), folded(unit or own_unit)
+    if not 0 < value < float("inf"):
+        return None
+    if re.fullmatch(r"fs|sr|srate|fsamp\w*|rate|odr|\w*(?:sampl?(?:e|ing)?|scan|data|abtast)(?:rate|freq\w*)", plain):
+        factors = {"": 1, "hz": 1, "sps": 1, "s/s": 1, "sa/s": 1, "1/s": 1, "samples/s": 1, "khz": 1e3, "ks/s": 1e3}
+        return value * factors[unit] if unit in factors else None
+    if re.fullmatch(r"dt|ts|deltat|timestep|timeincrement|sampl(?:e|ing)(?:interval|period|time)", plain):
+        # With no unit, an interval of 10 is as likely milliseconds as seconds.
+        seconds = seconds_in(unit) if unit else 1.0 if value < 1 else None
+        return 1 / (value * seconds) if seconds else None
+    return None

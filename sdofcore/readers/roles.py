@@ -1,0 +1,134 @@
+"""Which of a block's columns is the time, which are signals, and which are neither."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sdofcore.readers.contents import Block, Column, quoted, spectrum_error
+from sdofcore.readers.labels import folded, has_word, is_time_name, quantity_of, seconds_in, words
+
+_COUNTER = r"(?:sample|row|frame|packet|scan|line|point)?(?:s|index|idx|id|no|nr|num|number|count|counter|seq|n|i)?"
+_DERIVED = r"absolute?|betrag|magnitude|resultant|norm|total|tgf|atotal"
+_HOUSEKEEPING = r"temp|temperature?|battery|humidity|latitude|longitude|status|flags?|marker|label|accuracy"
+# Enough rows to see what kind of column this is.
+_GLANCE = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Roles:
+    """`spare` pairs each column that is no signal with the reason; `counter` numbers the samples."""
+
+    block: Block
+    time: Column | None
+    counter: Column | None
+    signals: list[Column]
+    spare: list[tuple[Column, str]]
+
+
+def assign_roles(block: Block) -> Roles:
+    filled = [column for column in block.columns if np.isfinite(column.values).any()]
+    spare = [(column, "empty") for column in block.columns if column.name and column not in filled]
+    counters, times = _counters_and_times(filled) if block.tabular else ([], [])
+    time = max(times, key=_merit_as_time, default=None)
+    spare += [(column, "a counter") for column in counters]
+    spare += [(column, "another time column") for column in times if column is not time]
+
+    rest = [column for column in filled if column not in counters + times]
+    for column in rest:
+        if re.search(r"/\W*(?:sqrt|√)?\W*hz", folded(column.unit)) or has_word(column.name, "psd|fft|frf|spectrum"):
+            raise spectrum_error(f"it has the column {quoted(column.name)}")
+    reasons = [_why_no_signal(column, rest) for column in rest]
+    if all(reasons):
+        # With nothing better beside them, these columns are what the user means.
+        reasons = [""] * len(rest)
+    spare += [(column, reason) for column, reason in zip(rest, reasons, strict=True) if reason]
+    signals = [column for column, reason in zip(rest, reasons, strict=True) if not reason]
+    return Roles(block, time, next(iter(counters), None), _labelled(signals), spare)
+
+
+def _counters_and_times(columns: list[Column]) -> tuple[list[Column], list[Column]]:
+    counters: list[Column] = []
+    times: list[Column] = []
+    for position, column in enumerate(columns):
+        steps = _steps(column)
+        rising = _rises(steps)
+        leads = position == len(counters) and len(columns) > position + 1
+        is_frequency = folded(column.unit) in ("hz", "khz", "cpm") or has_word(column.name, r"freq\w*|^f$|hz")
+        by_ones = steps.size > 0 and np.mean(steps == 1) > 0.7 and np.all(steps % 1 == 0)
+        if leads and is_frequency and (rising or _rises(-steps)):
+            raise spectrum_error(f"its first column is {quoted(column.name or column.unit)}")
+        if column.dated or _is_named_time(column, rising, leads):
+            times.append(column)
+        elif by_ones and len(columns) > 1:
+            counters.append(column)
+        elif leads and not column.unit and not quantity_of(column.name, "") and _could_be_time(steps):
+            times.append(column)
+    return counters, times
+
+
+def _is_named_time(column: Column, rising: bool, leads: bool) -> bool:
+    if quantity_of("", column.unit):
+        return False
+    if seconds_in(column.unit) or words(column.name) == ["t"]:
+        return rising or leads or is_time_name(column.name)
+    if is_time_name(column.name):
+        # A signal may well be called 'time series' or 'time_data'.
+        return rising or (leads and not quantity_of(column.name, "")) or len(words(column.name)) == 1
+    return False
+
+
+def _steps(column: Column) -> np.ndarray:
+    head = column.values[:_GLANCE].astype(float)
+    return np.diff(head[np.isfinite(head)])
+
+
+def _rises(steps: np.ndarray) -> bool:
+    forward = np.count_nonzero(steps > 0)
+    return forward > 0 and np.count_nonzero(steps < 0) <= 0.1 * forward
+
+
+def _could_be_time(steps: np.ndarray) -> bool:
+    """Whether the column runs one way in many similar steps, as no vibration does."""
+    moves = np.abs(steps[steps != 0])
+    if not (_rises(steps) or _rises(-steps)) or moves.size < min(steps.size, 8):
+        return False
+    return bool(np.percentile(moves, 75) < 4 * np.percentile(moves, 25))
+
+
+def _merit_as_time(column: Column) -> tuple[bool, float, bool, bool]:
+    steps = _steps(column)
+    distinct = round(float(np.mean(steps != 0)), 1) if steps.size else 0.0
+    has_unit = any(map(seconds_in, [column.unit, *words(column.name)]))
+    return _rises(steps), distinct, has_unit, column.dated
+
+
+def _why_no_signal(column: Column, columns: list[Column]) -> str:
+    if has_word(column.name, _DERIVED) and sum(other.unit == column.unit for other in columns) > 2:
+        return "derived from the others"
+    if np.nanmin(column.values) == np.nanmax(column.values):
+        return "constant"
+    if quantity_of(column.name, column.unit):
+        return ""
+    if has_word(column.name, _HOUSEKEEPING) or folded(column.unit) in ("°c", "°f", "degc", "%"):
+        return "no vibration"
+    if len(column.values) > 16 and np.isin(column.values[np.isfinite(column.values)], (0, 1)).all():
+        return "a flag"
+    if column.name and re.fullmatch(_COUNTER, "".join(words(column.name))) and _rises(_steps(column)):
+        return "a counter"
+    return ""
+
+
+def _labelled(signals: list[Column]) -> list[Column]:
+    """The signals with their quantities, and with names that tell them apart."""
+    names = [column.name or f"channel {i + 1}" for i, column in enumerate(signals)]
+    totals, seen = Counter(names), Counter[str]()
+    labelled = []
+    for name, column in zip(names, signals, strict=True):
+        seen[name] += 1
+        # A hammer or shaker test calls its input F, whatever unit the recorder was left on.
+        is_input = folded(name) == "f" and len(signals) > 1 and not {"e", "g"} & set(map(folded, names))
+        quantity = "force" if is_input else column.quantity or quantity_of(name, column.unit)
+        labelled.append(replace(column, name=name if totals[name] == 1 else f"{name} {seen[name]}", quantity=quantity))
+    return labelled

@@ -1,0 +1,61 @@
+"""The sheets of a workbook as blocks."""
+
+import contextlib
+import datetime
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from sdofcore.readers.contents import Block, FileError
+from sdofcore.readers.layout import Layout, find_layout
+from sdofcore.readers.tables import table_block
+
+Cells = Sequence[Any]
+
+_HEAD_ROWS = 1000
+_CHUNK_ROWS = 20_000
+
+
+def sheet_blocks(sheets: Iterable[tuple[str, Iterator[Cells]]]) -> list[Block]:
+    """A block for each sheet that holds a table of numbers."""
+    blocks = []
+    for title, rows in sheets:
+        head = list(itertools.islice(rows, _HEAD_ROWS))
+        texts = [[_text(cell) for cell in row] for row in head]
+        layout = None
+        # Workbooks keep notes and settings on sheets of their own.
+        with contextlib.suppress(FileError):
+            layout = find_layout(texts)
+        if layout:
+            frames = _frames(itertools.chain(head[layout.first :], rows), layout)
+            blocks.append(table_block(texts[: layout.first], layout, frames, title))
+    if not blocks:
+        raise FileError("no sheet holds a table of numbers; put each channel in a column and each sample in a row")
+    return blocks
+
+
+def _text(cell: Any, decimal: str = ".") -> str:
+    if isinstance(cell, float):
+        # With an exponent, 1.234 cannot be taken for a number with grouped thousands.
+        return f"{cell:.17e}".replace(".", decimal) if cell % 1 else f"{cell:.0f}"
+    if isinstance(cell, datetime.timedelta):
+        return f"{cell.days} days {(datetime.datetime.min + cell % datetime.timedelta(1)).time()}"
+    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
+        return str(cell.date())
+    return "" if cell is None else str(cell)
+
+
+def _frames(rows: Iterator[Cells], layout: Layout) -> Iterator[pd.DataFrame]:
+    width, line = len(layout.kinds), layout.first + 1
+    while chunk := [row[:width] for row in itertools.islice(rows, _CHUNK_ROWS)]:
+        frame = pd.DataFrame(chunk, range(line, line + len(chunk)), dtype=object).reindex(columns=range(width))
+        for j, decimal in enumerate(layout.decimals):
+            cells = frame[j].dropna()
+            if set(map(type, cells)) <= {int, float}:
+                frame[j] = frame[j].astype(float)
+            else:
+                frame[j] = pd.Series([_text(cell, decimal) or None for cell in cells], cells.index, dtype=object)
+        line += len(chunk)
+        yield frame

@@ -1,0 +1,117 @@
+"""From the cells of a text file or a sheet to a block of columns."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sdofcore.readers.cells import BLANK, MISSING, NUMBER, STAMP, TEXT, kind_of, numbers
+from sdofcore.readers.contents import Block, Column, FileError, counted, listed, quoted
+from sdofcore.readers.dates import seconds_from_stamps
+from sdofcore.readers.layout import Layout, Row, column_labels, rate_above
+from sdofcore.readers.limits import check_numbers
+
+# Up to this many empty rows together are spacing; more stand for samples that were lost.
+_MAX_SPACING = 3
+
+
+def table_block(above: list[Row], layout: Layout, frames: Iterable[pd.DataFrame], title: str = "") -> Block:
+    """`frames` hold the data in order, with a column for each of the layout's and line numbers as the index."""
+    labels = column_labels(above, layout.kinds)
+    numeric = [j for j, kind in enumerate(layout.kinds) if kind in (NUMBER, BLANK)]
+    stamped = [j for j, kind in enumerate(layout.kinds) if kind == STAMP]
+    pieces: dict[int, list] = {j: [] for j in numeric + stamped}
+    empty_rows, unread, count = [], _Unread(), 0
+    for frame in frames:
+        count += len(frame) * (layout.kinds.count(NUMBER) + len(stamped))
+        check_numbers(count)
+        values = {j: numbers(frame[j], layout.decimals[j]) for j in numeric}
+        kept, empty = _sort_rows(frame, values, layout, labels, unread)
+        empty_rows.append(empty[kept])
+        for j in pieces:
+            pieces[j].append(values[j][kept] if j in values else frame[j][kept])
+
+    if not count:
+        raise FileError("the file has no complete row of numbers; save the samples with one row each")
+    rows, notes = _without_spacing(np.concatenate(empty_rows))
+    columns = {j: Column(labels[j][0], np.concatenate(pieces.pop(j))[rows], labels[j][1]) for j in numeric}
+    stamps = {j: pd.concat(pieces.pop(j))[rows] for j in stamped}
+    columns |= {j: Column(labels[j][0], seconds, dated=True) for j, seconds in _seconds(stamps).items()}
+    if texts := [labels[j][0] or f"column {j + 1}" for j, kind in enumerate(layout.kinds) if kind == TEXT]:
+        notes.append(f"Left out as text: {listed(texts)}.")
+    notes += unread.notes(count)
+    return Block([columns[j] for j in sorted(columns)], rate_above(above), title, notes)
+
+
+class _Unread:
+    """Counts the cells and the rows that hold words where numbers belong."""
+
+    def __init__(self) -> None:
+        self.cells = self.rows = 0
+        self.example = ""
+
+    def notes(self, total: int) -> list[str]:
+        if self.cells > max(0.2 * total, 5):
+            raise FileError(f"{self.cells:,} cells are no numbers, such as {self.example}; save one table a file")
+        notes = [f"Skipped {counted(self.rows, 'row')} of text among the data."] if self.rows else []
+        if self.cells:
+            notes.append(f"Could not read {counted(self.cells, 'cell')}, such as {self.example}.")
+        return notes
+
+
+def _sort_rows(
+    frame: pd.DataFrame, values: dict[int, np.ndarray], layout: Layout, labels: list[tuple[str, str]], unread: _Unread
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which rows are no remark or repeated header, and which are empty."""
+    numeric = [j for j in values if layout.kinds[j] == NUMBER]
+    kept, empty = np.ones(len(frame), bool), np.ones(len(frame), bool)
+    words = np.zeros(len(frame), int)
+    has_number = np.zeros(len(frame), bool)
+    for column in values.values():
+        has_number |= ~np.isnan(column)
+    for j in frame.columns:
+        written = frame[j].notna().to_numpy()
+        if layout.kinds[j] == STAMP and not has_number.all():
+            has_number[~has_number] = [kind_of(str(cell)) == STAMP for cell in frame[j][~has_number]]
+        empty &= ~written
+        if j not in values and has_number.all():
+            continue
+        for i in np.flatnonzero(written & (np.isnan(values[j]) if j in values else ~has_number)):
+            cell = str(frame[j].iat[i])
+            if kind_of(cell) in (MISSING, BLANK):
+                continue
+            # In a single column, one word stands in for a sample, unless it is the header again.
+            is_remark = len(layout.kinds) > 1 or " " in cell.strip() or cell == "#" or labels[j][0] == cell
+            if (is_remark and not has_number[i]) or (j == numeric[0] == 0 and len(numeric) > 1 and cell[0].isalpha()):
+                kept[i] = False
+                words[i] += cell != "#"
+            elif j in numeric and kept[i]:
+                unread.cells += 1
+                unread.example = unread.example or f"{quoted(cell)} on line {frame.index[i]:,}"
+    unread.rows += np.count_nonzero(words)
+    return kept, empty
+
+
+def _without_spacing(empty: NDArray[np.bool_]) -> tuple[NDArray[np.bool_] | slice, list[str]]:
+    if not empty.any():
+        return slice(None), []
+    starts, stops = np.flatnonzero(np.diff(empty, prepend=False, append=False)).reshape(-1, 2).T
+    inside = (starts > 0) & (stops < len(empty))
+    is_gap = inside & (stops - starts > _MAX_SPACING)
+    rows = ~empty
+    rows[empty] = np.repeat(is_gap, stops - starts)
+    skipped = (stops - starts)[inside & ~is_gap].sum()
+    return rows, [f"Skipped {counted(skipped, 'empty row')}; write NaN for a missing sample."] if skipped else []
+
+
+def _seconds(stamps: dict[int, pd.Series]) -> dict[int, np.ndarray]:
+    """Each column of stamps in seconds, with a column of dates joined to the times of day beside it."""
+    with_clock = {j: cells for j, cells in stamps.items() if cells.iloc[:100].astype(str).str.contains(":").any()}
+    dates = [cells for j, cells in stamps.items() if j not in with_clock]
+    if dates and len(with_clock) == 1:
+        ((j, clock),) = with_clock.items()
+        return {
+            j: seconds_from_stamps(dates[0].astype("string").str.strip() + " " + clock.astype("string").str.strip())
+        }
+    return {j: seconds_from_stamps(cells) for j, cells in stamps.items()}

@@ -1,0 +1,118 @@
+"""The regular clock behind time stamps that are rounded, jittered or interrupted.
+
+A row's tick is the number of sampling periods since the first row, so a gap skips ticks.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage, optimize
+
+from sdofcore.checks import Floats
+
+Ticks = NDArray[np.int64]
+
+# Averaging this many stamps removes their jitter and leaves the clock's own course.
+_SMOOTHING = 33
+# In periods. One lost sample shifts the later stamps by a whole period, and rounding by half at most.
+_MAX_WANDER = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    """`lateness` is each stamp's distance from its tick, in periods; a `coarse` clock stamps several rows alike."""
+
+    rate: float
+    lateness: Floats
+    wanders: bool
+    coarse: bool
+
+
+def assign_ticks(stamps: Floats) -> Ticks:
+    """The tick of each of the sorted stamps."""
+    steps = np.diff(stamps)
+    if np.ptp(steps) < 0.01 * steps[0]:
+        return np.arange(len(stamps))
+    ticks = _between_clear_gaps(stamps)
+    clock = fit_clock(stamps, ticks)
+    # Steps of one and two periods are rounding only if the long ones come regularly, which takes a few to tell.
+    few_long_steps = 0 < np.count_nonzero(steps > 1.9 * np.median(steps)) < 8
+    if clock.coarse or not (clock.wanders or few_long_steps):
+        return ticks
+    tracked = _by_phase(stamps)
+    return ticks if tracked is None else tracked
+
+
+def fit_clock(stamps: Floats, ticks: Ticks) -> Clock:
+    fresh = _fresh(stamps)
+    x, y = ticks[fresh] - ticks[fresh].mean(), stamps[fresh] - stamps[fresh].mean()
+    period = float(x @ y / (x @ x))
+    lateness = y / period - x
+    rate = _roundest(1 / period, max(2 * float(lateness.std()) / ticks[-1], 1e-13))
+    course = ndimage.uniform_filter1d(lateness, _SMOOTHING, mode="reflect")
+    coarse = len(lateness) < len(stamps)
+    if coarse:
+        lateness = np.interp(ticks, ticks[fresh], lateness)
+    return Clock(rate, lateness, bool(np.ptp(course) > _MAX_WANDER), coarse)
+
+
+def _fresh(stamps: Floats) -> NDArray[np.intp] | slice:
+    """The rows whose stamps tell the time: under a coarse clock, those at which it has just advanced."""
+    steps = np.diff(stamps)
+    advanced = np.flatnonzero(steps > 0) + 1
+    if len(advanced) > 0.98 * len(steps):
+        return slice(None)
+    return advanced if len(advanced) > 1 else np.r_[0, advanced]
+
+
+def _between_clear_gaps(stamps: Floats) -> Ticks:
+    """Count the rows, and skip ticks only at steps far longer than the stamps' usual scatter."""
+    rows, steps = np.arange(len(stamps)), np.diff(stamps)
+    moves = steps[steps > 0]
+    usual = min(np.percentile(moves, 99), 3 * np.percentile(moves, 90, method="lower"))
+    run = np.r_[0, np.cumsum(steps > 1.6 * usual)]
+    if not run[-1]:
+        return rows
+    fresh = _fresh(stamps)
+    sizes = np.bincount(run[fresh], minlength=run[-1] + 1)
+
+    def run_means(numbers: np.ndarray) -> Floats:
+        return np.bincount(run[fresh], numbers[fresh], len(sizes)) / np.maximum(sizes, 1)
+
+    mean_rows, mean_stamps = run_means(rows), run_means(stamps)
+    x, y = (rows - mean_rows[run])[fresh], (stamps - mean_stamps[run])[fresh]
+    period = x @ y / (x @ x) if x.any() else np.median(moves)
+    lost = np.rint(np.diff(mean_stamps / period - mean_rows)).clip(0).astype(np.int64)
+    return rows + np.r_[0, np.cumsum(lost)][run]
+
+
+def _by_phase(stamps: Floats) -> Ticks | None:
+    """Lock onto the stamps' phase, which lost samples leave alone; None if they keep no steady phase."""
+    rows, steps = np.arange(len(stamps)), np.diff(stamps)
+    period = np.median(steps)
+    for _ in range(3):
+        multiples = np.rint(steps / period)
+        near = (multiples > 0) & (multiples < 4)
+        if not near.any():
+            return None
+        period = steps[near].sum() / multiples[near].sum()
+    # Jitter makes some steps look like multiples that they are not, but it cannot bias the phase's own drift.
+    for _ in range(2):
+        phasors = ndimage.uniform_filter1d(np.exp(2j * np.pi * stamps / period), _SMOOTHING, mode="reflect")
+        phase = np.unwrap(np.angle(phasors)) / (2 * np.pi)
+        cycles = stamps / period - phase
+        period /= 1 - np.median(np.diff(phase) * period / np.maximum(steps, period))
+    if np.percentile(np.abs(phasors), 10) < 0.35:
+        return None
+    # The count of lost samples can only grow, which tells a late stamp from a gap.
+    lost = np.rint(optimize.isotonic_regression(cycles - rows).x).astype(np.int64)
+    return rows + lost - lost[0]
+
+
+def _roundest(rate: float, tolerance: float) -> float:
+    """The simplest rate or period within a relative tolerance, since clocks are set to round numbers."""
+    candidates = [float(round(rate))]
+    for digits in range(1, 14):
+        candidates += [float(f"{rate:.{digits}g}"), 1 / float(f"{1 / rate:.{digits}g}")]
+    return next((candidate for candidate in candidates if abs(candidate / rate - 1) <= tolerance), rate)
