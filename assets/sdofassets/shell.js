@@ -1,4 +1,5 @@
 // Binds the page's plain HTML to the server's `Shell`. Text is only ever written as textContent.
+// It is served as one module with lists.js and files.js.
 
 const VIEW_KEYS = new Set(["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "Escape"])
 
@@ -47,13 +48,42 @@ function showTexts(texts) {
     // Rewriting unchanged text would make a screen reader repeat it.
     if (element.textContent !== text) element.textContent = text
   }
-  for (const element of all("[data-if]")) element.hidden = !texts[element.dataset.if]
+  for (const element of all("[data-if]")) {
+    const appears = element.hidden && texts[element.dataset.if]
+    element.hidden = !texts[element.dataset.if]
+    if (appears) element.querySelector("[data-focus]")?.focus()
+  }
+  for (const element of all("[data-unless]")) element.hidden = Boolean(texts[element.dataset.unless])
 }
 
-function save({filename, text}) {
-  const href = URL.createObjectURL(new Blob([text], {type: "text/csv"}))
-  Object.assign(document.createElement("a"), {href, download: filename}).click()
-  setTimeout(() => URL.revokeObjectURL(href), 60_000)
+function showFields(values) {
+  for (const field of all("[data-field]")) {
+    if (!("typing" in field.dataset)) field.value = values[field.dataset.field] ?? ""
+  }
+}
+
+function bindFields(send) {
+  for (const field of all("[data-field]")) {
+    field.addEventListener("input", () => (field.dataset.typing = ""))
+    field.addEventListener("blur", () => delete field.dataset.typing)
+    field.addEventListener("change", () => {
+      delete field.dataset.typing
+      send("set", field.dataset.field, field.value)
+    })
+  }
+  for (const form of all("form[data-submit]")) {
+    form.addEventListener("submit", (event) => {
+      event.preventDefault()
+      send(form.dataset.submit, "", form.querySelector("input").value)
+    })
+  }
+}
+
+function showProgress(fraction) {
+  for (const bar of all("progress")) {
+    if (fraction > 0) bar.value = fraction
+    else bar.removeAttribute("value")
+  }
 }
 
 // Bokeh makes each canvas a nameless tab stop; the labelled element around it takes the keys instead.
@@ -70,6 +100,7 @@ export function render({model}) {
   function send(action, key = "", value = "") {
     page.toggleAttribute("data-busy", true)
     model.send_msg({action, key, value, serial: ++serial})
+    return serial
   }
 
   function buildControls() {
@@ -82,6 +113,8 @@ export function render({model}) {
   function showValues() {
     for (const {key, show} of controls) if (key in model.values) show(model.values[key])
     for (const select of all("[data-source]")) select.value = model.values.source
+    showFields(model.values)
+    showLists(model.lists, send)
   }
 
   function settle() {
@@ -118,10 +151,15 @@ export function render({model}) {
     })
   }
 
+  bindFields(send)
+  document.addEventListener("act", ({detail}) => send(detail.action, "", detail.value))
+  const sendChunk = offerFiles(model, send)
+
+  model.on("progress", () => showProgress(model.progress))
   model.on("sliders", buildControls)
   model.on("texts", () => showTexts(model.texts))
-  for (const name of ["values", "query", "answered"]) model.on(name, settle)
-  model.on("msg:custom", save)
+  for (const name of ["values", "lists", "query", "answered"]) model.on(name, settle)
+  model.on("msg:custom", (message) => ("upload" in message ? sendChunk(message) : save(message)))
   buildControls()
   settle()
 }

@@ -1,12 +1,17 @@
 """Builds, for each visitor, the page that the link names."""
 
+from pkgutil import resolve_name
+
 import panel as pn
 
-from sdofdash.explore.page import ExplorePage
 from sdofdash.links import read_choice
 
-# By their value of the `page` URL key. The first is the default.
-PAGES = {"explore": ExplorePage}
+# Titles and classes by their value of the `page` URL key. The first is the default.
+# A page is imported when first opened, so that it adds nothing to the others' start.
+PAGES = {
+    "explore": ("Explore", "sdofdash.explore.page:ExplorePage"),
+    "data": ("Your data", "sdofdash.data.page:DataPage"),
+}
 
 
 def read_query() -> dict[str, str]:
@@ -14,11 +19,12 @@ def read_query() -> dict[str, str]:
 
 
 def add_navigation(template: pn.Template) -> pn.Template:
-    template.add_variable("pages", {key: page.title for key, page in PAGES.items()})
+    template.add_variable("pages", {key: title for key, (title, _) in PAGES.items()})
     return template
 
 
 def create_app() -> pn.Template:
     query = read_query()
     name, complaints = read_choice(query, "page", PAGES)
-    return add_navigation(PAGES[name](query, complaints).template)
+    _, page_class = PAGES[name]
+    return add_navigation(resolve_name(page_class)(query, complaints).template)

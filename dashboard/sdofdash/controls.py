@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from sdofdash.units import shorten
+
 SLIDER_STOPS = 160
 
 
@@ -60,4 +62,4 @@ class Control:
 
 def quote(text: str, limit: int = 24) -> str:
     """A visitor's text, short enough to repeat in a message."""
-    return f"“{text}”" if len(text) <= limit else f"“{text[:limit]}…”"
+    return f"“{shorten(text, limit)}”"

@@ -2,10 +2,8 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from functools import cache
 from typing import Any, cast
 
-import jinja2
 import panel as pn
 import param
 from bokeh.document import Document
@@ -13,7 +11,7 @@ from bokeh.models import CustomJS, Plot
 from panel.custom import JSComponent
 from panel.io.state import set_curdoc
 
-from sdofdash.assets import read_asset
+from sdofdash.assets import TEMPLATES, read_asset
 
 
 class Shell(JSComponent):
@@ -26,10 +24,12 @@ class Shell(JSComponent):
     sliders = param.List(doc="The controls, each from `Control.describe`.")
     values = param.Dict(default={}, doc="What each control shows, by key.")
     texts = param.Dict(default={}, doc="The text of each `data-text` element. Empty text hides `data-if`.")
+    lists = param.Dict(default={}, doc="The rows of each `data-list` element, as the text of each `data-cell`.")
+    progress = param.Number(default=0, doc="The share of the work in hand that is done; 0 if that is unknown.")
     query = param.String(doc="The query for the address bar.")
     answered = param.Integer(default=-1, doc="The serial number of the last action whose result is shown.")
 
-    _esm = read_asset("shell.js")
+    _esm = "\n".join(map(read_asset, ("lists.js", "files.js", "shell.js")))
 
     def __init__(self, on_action: Callable[[dict[str, Any]], None]) -> None:
         super().__init__(width=0, height=0, margin=0)
@@ -41,10 +41,15 @@ class Shell(JSComponent):
     def download(self, filename: str, text: str) -> None:
         self._send_msg({"filename": filename, "text": text})
 
+    def ask_for_chunk(self, upload: int, start: int, stop: int) -> None:
+        """The browser answers with a `chunk` action that holds these bytes of the file it offered."""
+        self._send_msg({"upload": upload, "start": start, "stop": stop})
 
-@cache
-def _compile(name: str) -> jinja2.Template:
-    return jinja2.Template(read_asset(name), autoescape=True)
+
+def send_action(action: str, value: str) -> CustomJS:
+    """Makes a figure's event an action like a button's. `value` is JavaScript, in which `event` is that event."""
+    detail = f"{{action: '{action}', value: String({value})}}"
+    return CustomJS(code=f"const event = cb_obj; document.dispatchEvent(new CustomEvent('act', {{detail: {detail}}}))")
 
 
 def lay_out(page: str, shell: Shell, figures: Mapping[str, Plot], **variables: Any) -> pn.Template:
@@ -56,7 +61,7 @@ def lay_out(page: str, shell: Shell, figures: Mapping[str, Plot], **variables: A
     style = read_asset("shell.css") + read_asset(f"{page}.css")
     for name, value in {
         "page": page,
-        "content": _compile(f"{page}.html"),
+        "content": TEMPLATES.get_template(f"{page}.html"),
         "style": style,
         **variables,
     }.items():

@@ -121,6 +121,13 @@ class Measurement:
         return Experiment(self.record, settings.segment_duration, None, nyquist)
 
 
+SUNSPOTS_LABEL = "Sunspots, 1700–2008"
+SUNSPOTS_ABOUT = (
+    "Yearly sunspot numbers, the series that Yule modelled in 1927 as a randomly disturbed "
+    "pendulum. Public-domain data from the US National Geophysical Data Center."
+)
+
+
 def read_sunspots() -> Record:
     rows = [line for line in read_asset("sunspots.csv").splitlines() if not line.startswith("#")]
     years, numbers = np.loadtxt(rows, delimiter=",", skiprows=1, unpack=True)
@@ -130,13 +137,7 @@ def read_sunspots() -> Record:
 @cache
 def built_in_sources() -> dict[str, Source]:
     """The sources every visitor has, by their value of the `source` URL key."""
-    sunspots = Measurement(
-        read_sunspots(),
-        label="Sunspots, 1700–2008",
-        about="Yearly sunspot numbers, the series that Yule modelled in 1927 as a randomly disturbed "
-        "pendulum. Public-domain data from the US National Geophysical Data Center.",
-        segments=7,
-    )
+    sunspots = Measurement(read_sunspots(), label=SUNSPOTS_LABEL, about=SUNSPOTS_ABOUT, segments=7)
     return {"simulation": Simulation(), "sunspots": sunspots}
 
 

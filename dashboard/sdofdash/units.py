@@ -11,11 +11,11 @@ def plural(time_unit: str) -> str:
 
 
 def value_label(record: Record) -> str:
-    return f"{record.names[0]}\n({record.units[0] or 'arb. unit'})"
+    return f"{shorten(record.names[0], 14)}\n({shorten(record.units[0], 12) or 'arb. unit'})"
 
 
 def squared_unit(record: Record) -> str:
-    unit = record.units[0] or "unit"
+    unit = shorten(record.units[0], 12) if len(set(record.units)) == 1 and record.units[0] else "unit"
     return f"{unit}²" if unit.isalpha() else f"({unit})²"
 
 
@@ -28,7 +28,16 @@ def omega_label(record: Record) -> str:
     return f"ωₙ ({record.omega_unit})"
 
 
+def frequency_label(record: Record) -> str:
+    return f"frequency ({record.frequency_unit})"
+
+
+def time_label(record: Record) -> str:
+    return f"time ({plural(record.time_unit)})"
+
+
 ZETA_LABEL = "ζ (ratio)"
+DAMPING_LABEL = "damping ζ (%)"
 
 
 def to_precision(value: float, width: float) -> str:
@@ -39,6 +48,10 @@ def to_precision(value: float, width: float) -> str:
         return f"{value:.3g}"
     decimals = 1 - math.floor(math.log10(min(width, value)))
     return f"{value:.{max(decimals, 0)}f}"
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}…"
 
 
 def counted(count: int, noun: str) -> str:

@@ -31,8 +31,6 @@ logger = logging.getLogger(__name__)
 
 
 class ExplorePage:
-    title = "Explore"
-
     def __init__(
         self,
         query: Mapping[str, str],

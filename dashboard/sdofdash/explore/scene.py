@@ -15,7 +15,7 @@ from sdofdash.plots.estimates import estimates_picture, has_dot
 from sdofdash.plots.histogram import histogram_picture
 from sdofdash.plots.marks import guess_mark, pooled_marks, segment_mark, with_marks
 from sdofdash.plots.signal import signal_picture
-from sdofdash.plots.surface import likelihood_picture, nlml_picture
+from sdofdash.plots.surface import in_radians, likelihood_picture, nlml_picture
 from sdofdash.plots.view import Picture, Span
 from sdofdash.sources import Settings, Simulation
 from sdofdash.units import ZETA_LABEL, omega_label
@@ -113,10 +113,11 @@ def _spread_pictures(analysis: Analysis) -> dict[str, Picture]:
 
 def _backdrop(analysis: Analysis, segment: int | None) -> Backdrop:
     focus = focus_on(analysis, segment)
+    whole, peak = focus.whole_surface(), focus.peak_surface(analysis.experiment.truth)
     return Backdrop(
         focus,
-        nlml_picture(focus.whole_surface(), focus.nlml, focus.record),
-        likelihood_picture(focus.peak_surface(analysis.experiment.truth), focus.record),
+        nlml_picture(whole, focus.nlml, in_radians(whole, focus.record)),
+        likelihood_picture(peak, in_radians(peak, focus.record)),
         focus.spectrum(),
         focus.covariance(),
     )

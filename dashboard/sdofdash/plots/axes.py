@@ -50,6 +50,15 @@ def clamp_window(window: Span, extent: Span) -> Span:
     return start, start + width
 
 
+def surround(span: Span | None, extent: Span) -> Span:
+    """The span with its own width to spare on each side, so that one drag can narrow or widen it."""
+    if span is None:
+        return extent
+    low, high = span
+    start, end = max(2 * low - high, extent[0]), min(2 * high - low, extent[1])
+    return (start, end) if start < end else extent
+
+
 def extreme_indices(values: NDArray[np.float64], limit: int) -> NDArray[np.intp]:
     """About `limit` rising indices that keep each stretch's minimum and maximum, so no peak is lost."""
     if values.size <= limit:

@@ -9,7 +9,7 @@ from sdofcore import Covariance, Oscillator, Record, Spectrum
 from sdofdash.plots import style
 from sdofdash.plots.axes import extreme_indices
 from sdofdash.plots.view import Columns, Picture, View, compact
-from sdofdash.units import density_unit, plural, squared_unit
+from sdofdash.units import density_unit, frequency_label, plural, squared_unit
 
 Array = NDArray[np.float64]
 # A system and its share of noise, under the name of its layer: "model" or "guess".
@@ -49,7 +49,7 @@ def spectrum_picture(spectrum: Spectrum, models: Models, record: Record) -> Pict
         {name: _line(spectrum.frequency, curve) for name, curve in curves.items()},
         (0, min(record.sample_rate / 2, widest)),
         (low / 2, high * 3),
-        f"frequency ({record.frequency_unit})",
+        frequency_label(record),
         f"density\n({density_unit(record)})",
     )
 

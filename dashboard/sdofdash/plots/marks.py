@@ -23,8 +23,12 @@ def add_marks(view: View) -> None:
     )
 
 
+def estimate_mark(x: float, y: float) -> Mark:
+    return x, y, "diamond", 17, style.ESTIMATE, style.INK, 1.2
+
+
 def pooled_marks(fit: KernelFit, truth: Oscillator | None) -> list[Mark]:
-    diamond = (fit.omega_n, fit.zeta, "diamond", 17, style.ESTIMATE, style.INK, 1.2)
+    diamond = estimate_mark(fit.omega_n, fit.zeta)
     if truth is None:
         return [diamond]
     # The cross is the larger and lies beneath, so that both show when they coincide.

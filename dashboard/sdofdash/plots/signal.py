@@ -7,7 +7,7 @@ from sdofcore import Record, SegmentFits
 from sdofdash.plots import style
 from sdofdash.plots.axes import extreme_indices
 from sdofdash.plots.view import Columns, Picture, Span, View, compact
-from sdofdash.units import plural, value_label
+from sdofdash.units import time_label, value_label
 
 MAX_POINTS = 2000
 MAX_BOUNDARIES = 60
@@ -35,9 +35,14 @@ class SignalView(View):
         self.figure.xaxis.formatter.use_scientific = False
 
 
-def signal_picture(record: Record, fits: SegmentFits, window: Span) -> Picture:
+def samples_around(record: Record, window: Span) -> tuple[int, int]:
+    """A range of samples that reaches just past both ends of the window."""
     first, last = ((time - record.start) * record.sample_rate for time in window)
-    first, last = max(int(first) - 1, 0), min(int(last) + 2, record.samples)
+    return max(int(first) - 1, 0), min(int(last) + 2, record.samples)
+
+
+def signal_picture(record: Record, fits: SegmentFits, window: Span) -> Picture:
+    first, last = samples_around(record, window)
     samples = first + extreme_indices(record.values[first:last], MAX_POINTS)
     values = record.values[samples]
 
@@ -57,4 +62,4 @@ def signal_picture(record: Record, fits: SegmentFits, window: Span) -> Picture:
     # The whole record's range, so that the scale holds still during a pan.
     low, high = np.nanmin(record.values), np.nanmax(record.values)
     y_range = (low - 0.02 * (high - low), high + 0.02 * (high - low))
-    return Picture(layers, window, y_range, f"time ({plural(record.time_unit)})", value_label(record))
+    return Picture(layers, window, y_range, time_label(record), value_label(record))

@@ -1,6 +1,6 @@
 """Colours and type. The palette stays distinct under the three common colour-vision deficiencies.
 
-The legends in `explore.css` use the same colours.
+The legends in the style sheets use the same colours.
 """
 
 from typing import Any
@@ -13,6 +13,9 @@ ESTIMATE = "#33BBEE"
 MODEL = "#0089BF"  # the estimate's hue, dark enough for a thin line on white
 GUESS = "#EE7733"
 LIT = "#E3F1FB"
+ACCENT = "#004488"
+TONE = "#BB5566"
+VEIL = "#DDE2EA"
 
 CONTENT_COLOURS = {"resonant": "#004488", "mixed": "#BB5566", "high": "#DDAA33"}
 CONTENT_MARKERS = {"resonant": "circle", "mixed": "square", "high": "triangle"}

@@ -1,6 +1,8 @@
 """The NLML and likelihood surfaces. In both, brighter is more likely."""
 
+import math
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from bokeh.core.properties import value
@@ -14,11 +16,28 @@ from sdofdash.plots import style
 from sdofdash.plots.contours import trace_contours
 from sdofdash.plots.marks import add_marks
 from sdofdash.plots.view import Picture, View
-from sdofdash.units import ZETA_LABEL, omega_label
+from sdofdash.units import DAMPING_LABEL, ZETA_LABEL, frequency_label, omega_label
 
 # Bokeh draws an image's cells as hard blocks, so the shading is interpolated to about this many.
 IMAGE_SHAPE = (120, 200)
 MAX_CONTOURS = 5
+
+
+class Plane(NamedTuple):
+    """A surface's axes, in the units that a page shows."""
+
+    x: NDArray[np.float64]
+    y: NDArray[np.float64]
+    x_label: str
+    y_label: str
+
+
+def in_radians(surface: Surface, record: Record) -> Plane:
+    return Plane(surface.omega_n, surface.zeta, omega_label(record), ZETA_LABEL)
+
+
+def in_cycles(surface: Surface, record: Record) -> Plane:
+    return Plane(surface.omega_n / math.tau, 100 * surface.zeta, frequency_label(record), DAMPING_LABEL)
 
 
 class SurfaceView(View):
@@ -51,7 +70,7 @@ class SurfaceView(View):
         add_marks(self)
 
 
-def nlml_picture(surface: Surface, minimum: float, record: Record) -> Picture:
+def nlml_picture(surface: Surface, minimum: float, plane: Plane) -> Picture:
     """Contours are labelled with the rise above `minimum`, which a coarse grid itself would miss."""
     rise = np.maximum(surface.nlml - minimum, 0)
     low, typical, high = np.nanquantile(rise, [0.004, 0.5, 0.93])
@@ -61,12 +80,12 @@ def nlml_picture(surface: Surface, minimum: float, record: Record) -> Picture:
     factors = (1, 3) if high > 30 * low else (1, 2, 5)
     ladder = [factor * 10**power for power in range(10) for factor in factors]
     levels = [level for level in ladder if low < level < high][-MAX_CONTOURS:]
-    return _picture(surface, brightness, rise, {_abbreviate(level): level for level in levels}, record)
+    return _picture(plane, brightness, rise, {_abbreviate(level): level for level in levels})
 
 
-def likelihood_picture(surface: Surface, record: Record) -> Picture:
+def likelihood_picture(surface: Surface, plane: Plane) -> Picture:
     rise = surface.nlml - np.nanmin(surface.nlml)
-    return _picture(surface, surface.likelihood, rise, {"95%": surface.threshold(0.95)}, record)
+    return _picture(plane, surface.likelihood, rise, {"95%": surface.threshold(0.95)})
 
 
 def _abbreviate(level: int) -> str:
@@ -77,26 +96,25 @@ def _abbreviate(level: int) -> str:
 
 
 def _picture(
-    surface: Surface,
+    plane: Plane,
     brightness: NDArray[np.float64],
     rise: NDArray[np.float64],
     levels: Mapping[str, float],
-    record: Record,
 ) -> Picture:
-    omega_n, zeta = surface.omega_n, surface.zeta
+    x, y = plane.x, plane.y
     i, j = np.unravel_index(np.nanargmin(rise), rise.shape)
-    contours, labels = trace_contours(omega_n, zeta, rise, levels, avoid=(omega_n[i], zeta[j]))
+    contours, labels = trace_contours(x, y, rise, levels, avoid=(x[i], y[j]))
     shades = 255 * np.clip(np.nan_to_num(brightness.T), 0, 1)
     image = zoom(shades, np.divide(IMAGE_SHAPE, shades.shape), order=1, mode="nearest", output=np.uint8)
     shading = {
         "image": [image],
-        "x": [float(omega_n[0])],
-        "y": [float(zeta[0])],
-        "dw": [float(np.ptp(omega_n))],
-        "dh": [float(np.ptp(zeta))],
+        "x": [float(x[0])],
+        "y": [float(y[0])],
+        "dw": [float(np.ptp(x))],
+        "dh": [float(np.ptp(y))],
     }
     layers = {"shading": shading, "contours": contours, "labels": labels}
-    return Picture(layers, _span(omega_n), _span(zeta), omega_label(record), ZETA_LABEL)
+    return Picture(layers, _span(x), _span(y), plane.x_label, plane.y_label)
 
 
 def _span(axis: NDArray[np.float64]) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """A figure that lives as long as its page, and the pictures that it shows."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,11 +29,12 @@ class Picture:
 class View:
     """Subclasses add glyphs once; after that only data, ranges and labels travel to the browser."""
 
-    def __init__(self, *, log_y: bool = False, grid: bool = True) -> None:
-        self.x_range, self.y_range = Range1d(start=0, end=1), Range1d(start=1, end=10)
+    def __init__(self, *, log_x: bool = False, log_y: bool = False, grid: bool = True) -> None:
+        self.x_range, self.y_range = Range1d(start=1, end=10), Range1d(start=1, end=10)
         self.figure: Any = figure(
             x_range=self.x_range,
             y_range=self.y_range,
+            x_axis_type="log" if log_x else "linear",
             y_axis_type="log" if log_y else "linear",
             tools="",
         )
@@ -44,6 +46,10 @@ class View:
         self.sources[name] = ColumnDataSource({column: [] for column in columns})
         return self.sources[name]
 
+    def share_axis_below(self) -> None:
+        """Leave the horizontal axis's labels to the view beneath this one."""
+        self.figure.xaxis.major_label_text_font_size = "0px"
+
     def show(self, picture: Picture, *, keep_x_range: bool = False) -> None:
         """Layers that the picture leaves out are emptied; those that are already shown are not sent again."""
         before = self._shown.layers if self._shown else {}
@@ -54,9 +60,14 @@ class View:
         if not keep_x_range:
             self.x_range.start, self.x_range.end = map(float, picture.x_range)
         self.y_range.start, self.y_range.end = map(float, picture.y_range)
-        self.figure.below[0].axis_label = picture.x_label
-        self.figure.left[0].axis_label = picture.y_label
+        self.figure.below[0].axis_label = _without_tex(picture.x_label)
+        self.figure.left[0].axis_label = _without_tex(picture.y_label)
         self._shown = picture
+
+
+def _without_tex(label: str) -> str:
+    """Bokeh typesets what lies between TeX delimiters, which a column's name may hold; a word joiner splits them."""
+    return re.sub(r"\$(?=\$)|\\(?=[\[(])", "\\g<0>\u2060", label)
 
 
 def compact(values: ArrayLike) -> NDArray[np.float32]:

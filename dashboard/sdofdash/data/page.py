@@ -1,0 +1,157 @@
+"""Wires the Your data page: the browser's actions change the state, and the state is shown."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode
+
+import panel as pn
+from bokeh.events import SelectionGeometry, Tap
+from bokeh.io import curdoc
+
+from sdofcore import FILE_SUFFIXES, MAX_FILE_SAMPLES
+from sdofdash.data.choices import QUANTITIES, read_choices
+from sdofdash.data.examples import EXAMPLES, Example
+from sdofdash.data.scene import Request, Scene
+from sdofdash.data.state import DataState, Job, Outcome
+from sdofdash.data.upload import LIMIT
+from sdofdash.links import read_choice
+from sdofdash.plots.modal import mode_views, record_views
+from sdofdash.plots.ranges import allow_dragging
+from sdofdash.shell import Shell, announce_disconnection, lay_out, send_action, update_page
+from sdofdash.worker import Worker
+
+# The range that a drag across each view chooses.
+DRAGS = {"signal": "window", "spectrum": "band", "peak": "band"}
+
+
+class DataPage:
+    def __init__(self, query: Mapping[str, str], complaints: Sequence[str] = ()) -> None:
+        self.state = DataState(self._submit)
+        self._worker: Worker[Job, Outcome] | None = None
+        self._serial = 0
+        self._document = curdoc()
+        self._open_link(query, complaints)
+
+        self.views = record_views() | mode_views()
+        self.shell = Shell(self._on_message)
+        self.template = lay_out(
+            "data",
+            self.shell,
+            {name: view.figure for name, view in self.views.items()},
+            examples=EXAMPLES,
+            quantities=QUANTITIES,
+            suffixes=sorted(FILE_SUFFIXES),
+            limits=f"{LIMIT} and {MAX_FILE_SAMPLES // 10**6} million samples",
+            linked=self.state.job is not None,
+        )
+        self._show_work()
+        self._connect()
+
+    def _open_link(self, query: Mapping[str, str], complaints: Sequence[str]) -> None:
+        if "example" in query:
+            key, unknown = read_choice(query, "example", EXAMPLES)
+            choices, refused = read_choices(query)
+            complaints = [*complaints, *unknown, *refused]
+            self.state.start(Request(EXAMPLES[key], choices))
+        self.state.notice = "\n".join(complaints)
+
+    def _connect(self) -> None:
+        for name, action in DRAGS.items():
+            allow_dragging(self.views[name])
+            dragged = send_action(action, "[event.geometry.x0, event.geometry.x1]")
+            self.views[name].figure.js_on_event(SelectionGeometry, dragged)
+        self.views["spectrum"].figure.js_on_event(Tap, send_action("nearest", "event.x"))
+        announce_disconnection(self._document)
+        self._document.on_session_destroyed(lambda _: self._leave())
+        pn.state.onload(self.start)
+
+    async def start(self) -> None:
+        """Work from now on. Panel can drop changes made before the browser has loaded."""
+        self._worker = Worker(Job.run, self._deliver, partial(update_page, self._document, self._show_work))
+        if self.state.job:
+            self._worker.submit(self.state.job)
+        await update_page(self._document, self._show_state)
+
+    def _submit(self, job: Job) -> None:
+        if self._worker:
+            self._worker.submit(job)
+
+    def _leave(self) -> None:
+        """Free the upload now: the page itself is held in cycles until the collector comes."""
+        self.state.forget()
+        if self._worker:
+            self._worker.stop()
+
+    def _on_message(self, message: dict[str, Any]) -> None:
+        state, action = self.state, message["action"]
+        try:
+            if action == "chunk":
+                state.receive(message["upload"], message["bytes"])
+            else:
+                state.notice, self._serial = "", message["serial"]  # "dismiss" does nothing else
+                state.act(action, message["key"], message["value"], self._serial)
+        except ValueError as error:
+            state.notice = str(error)
+        if state.transfer and state.transfer.serial == message.get("upload", self._serial):
+            if state.transfer.complete:
+                state.open(state.transfer.upload())
+            else:
+                self.shell.ask_for_chunk(state.transfer.serial, *state.transfer.next_chunk())
+        with pn.io.hold(self._document):
+            self._show_state()
+
+    async def _deliver(self, job: Job, outcome: Outcome | Exception) -> None:
+        await update_page(self._document, partial(self._show_outcome, job, outcome))
+
+    def _show_outcome(self, job: Job, outcome: Outcome | Exception) -> None:
+        if job is not self.state.job:  # cancelled or overtaken
+            return
+        self.state.finish(job, outcome)
+        if not isinstance(outcome, Exception):
+            scene, file = outcome
+            for name, picture in scene.pictures.items():
+                self.views[name].show(picture)
+            if file:
+                self.shell.download(*file)
+        self._show_state()
+
+    def _show_state(self) -> None:
+        state, scene = self.state, self.state.scene
+        self._show_work()
+        if scene:
+            self.shell.param.update(values=_values(scene), lists=scene.lists, query=_link(scene.request))
+        if not (state.job or state.transfer):
+            self.shell.answered = self._serial
+
+    def _show_work(self) -> None:
+        """The texts, with how far any work has come."""
+        state = self.state
+        work, fraction = "", 0.0
+        if state.transfer:
+            work, fraction = f"Receiving {state.transfer.name}", state.transfer.fraction
+        elif state.job:
+            work, fraction = state.job.progress.stage, float(state.job.progress.fraction)
+        texts = _texts(state.scene) if state.scene else {}
+        asking = state.lacks_rate.name if state.lacks_rate else ""
+        self.shell.param.update(
+            texts=texts | {"work": work, "notice": state.notice, "lacks_rate": asking}, progress=fraction
+        )
+
+
+def _texts(scene: Scene) -> dict[str, str]:
+    source = scene.request.source
+    return scene.texts | {"name": source.name, "about": source.about if isinstance(source, Example) else ""}
+
+
+def _values(scene: Scene) -> dict[str, str]:
+    source = scene.request.source
+    key = source.key if isinstance(source, Example) else ""
+    return {"rate": scene.texts["rate"], **scene.request.choices.texts(), "source": key}
+
+
+def _link(request: Request) -> str:
+    """An upload cannot be linked to, and nothing about it goes in the browser's history."""
+    if isinstance(request.source, Example):
+        return urlencode({"page": "data", "example": request.source.key, **request.choices.texts()})
+    return "page=data"

@@ -1,0 +1,48 @@
+"""A mode's shape: how far each channel moves, and with or against the others."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from bokeh.core.properties import value
+from numpy.typing import ArrayLike
+
+from sdofdash.plots import style
+from sdofdash.plots.view import Picture, View
+from sdofdash.units import shorten
+
+MAX_NAMES = 10
+
+
+class ShapeView(View):
+    def __init__(self) -> None:
+        super().__init__(grid=False)
+        channels = self.layer("channels", "row", "motion", "name")
+        self.figure.vspan([0], line_color=style.RULE)
+        self.figure.segment(0, "row", "motion", "row", color=style.ESTIMATE, line_width=4, source=channels)
+        self.figure.scatter("motion", "row", size=10, color=style.ACCENT, source=channels)
+        self.figure.text(
+            0,
+            "row",
+            text="name",
+            anchor="bottom_center",
+            y_offset=-5,
+            background_fill_color="white",
+            text_color=style.INK,
+            text_font=value(style.FONT),
+            text_font_size="11px",
+            source=channels,
+        )
+        self.figure.yaxis.visible = False
+        self.figure.min_border_left = 18
+
+
+def shape_picture(shape: ArrayLike, names: Sequence[str]) -> Picture:
+    count = len(names)
+    every = -(-count // MAX_NAMES)
+    channels = {
+        "row": np.arange(count),
+        "motion": np.array(shape, dtype=float),
+        "name": ["" if row % every else shorten(name, 32) for row, name in enumerate(names)],
+    }
+    # The first channel is on top, as in the list of channels.
+    return Picture({"channels": channels}, (-1.1, 1.1), (count - 0.6, -0.8), "relative motion", "")

@@ -1,0 +1,60 @@
+"""An identification as one HTML file, which needs no server and requests nothing from any host."""
+
+from collections.abc import Callable, Mapping
+from importlib.metadata import version
+from typing import Any
+
+from bokeh.core.types import ID
+from bokeh.embed import json_item
+from bokeh.resources import Resources
+
+from sdofcore import Identification
+from sdofdash import summary
+from sdofdash.assets import TEMPLATES, read_asset
+from sdofdash.plots.fitted import with_modes
+from sdofdash.plots.modal import mode_pictures, mode_views, record_pictures, record_views
+from sdofdash.plots.view import Picture, Span, View
+
+
+def render_report(
+    identification: Identification,
+    title: str,
+    *,
+    band: Span | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> str:
+    """The table, the notes and every mode's plots.
+
+    `band` is the one given to `identify`, if any. `progress` is told the share done, and may raise to cancel.
+    """
+    record = identification.record
+    pictures = record_pictures(identification, record, band)
+    pictures["spectrum"] = with_modes(pictures["spectrum"], identification, None)
+    plots = _serialised(record_views(), pictures, "")
+    for index, mode in enumerate(identification.modes):
+        if progress:
+            progress(index / len(identification.modes))
+        views = mode_views()
+        if record.channels == 1:
+            del views["shape"]
+        plots += _serialised(views, mode_pictures(mode, record), f"-{index + 1}")
+
+    return TEMPLATES.get_template("report.html").render(
+        title=title,
+        band=band,
+        texts=summary.overview(identification) | summary.extent(record),
+        modes=summary.mode_rows(identification),
+        headings=[summary.mode_heading(identification, index) for index in range(len(identification.modes))],
+        channels=summary.channel_rows(record, record),
+        notes=summary.note_rows(identification),
+        plots=plots,
+        version=version("sdofcore"),
+        style=read_asset("shell.css") + read_asset("data.css"),
+        scripts=Resources(mode="inline", components=["bokeh"], log_level="warn").js_raw,
+    )
+
+
+def _serialised(views: Mapping[str, View], pictures: Mapping[str, Picture], suffix: str) -> list[Any]:
+    for name, view in views.items():
+        view.show(pictures[name])
+    return [json_item(view.figure, ID(f"plot-{name}{suffix}")) for name, view in views.items()]
