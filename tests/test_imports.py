@@ -9,7 +9,7 @@ import sdofcore
 
 ROOT = Path(__file__).parents[1]
 # Whatever is not listed is physics or plumbing, the lowest layer.
-LAYERS = {"gp": 1, "__init__": 2}
+LAYERS = {"gp": 1, "modal": 2, "cli": 3, "__init__": 3}
 
 
 def imports_of_the_library(folder):
@@ -32,7 +32,8 @@ def test_the_library_imports_no_higher_layer():
 def test_the_dashboard_uses_only_public_names():
     used = {name for _, name in imports_of_the_library(ROOT / "dashboard")}
     assert used
-    assert used <= set(sdofcore.__all__)
+    # The `sdof` command lives with the dashboard, which draws its report, and hands over to `cli`.
+    assert used <= {*sdofcore.__all__, "cli"}
 
 
 def test_the_library_loads_no_user_interface():

@@ -27,16 +27,16 @@ _MOST_ROUNDS = 12
 class Surface(Printed):
     """`nlml[i, j]` at `omega_n[i]` and `zeta[j]`, with the amplitude at its best, `sigma_f[i, j]`.
 
-    `inflation` widens confidence regions where neighbouring segments are not independent.
+    `noise` is the share held, or None if it is refitted at every point. A mode's surface has no `sigma_f`.
+    `inflation` widens confidence regions by the doubt that the likelihood itself leaves out.
     """
 
     omega_n: Floats
     zeta: Floats
     nlml: Floats
-    sigma_f: Floats
-    noise: float
+    sigma_f: Floats | None
+    noise: float | None
     omega_unit: str
-    noise_held: bool = True
     inflation: float = 1.0
 
     @property
@@ -55,7 +55,7 @@ class Surface(Printed):
             (name, f"{axis.min():.4g} to {axis.max():.4g}", str(axis.size), f"{axis[i]:.5g}", unit)
             for (name, axis, unit), i in zip(axes, lowest, strict=True)
         ]
-        noise = f"held at {100 * self.noise:.3g}%" if self.noise_held else "refitted at every point"
+        noise = "refitted at every point" if self.noise is None else f"held at {100 * self.noise:.3g}%"
         header = ("", "range", "points", "most likely", "unit")
         return Table(f"Likelihood surface with the noise {noise}", [header, *rows])
 
@@ -91,7 +91,7 @@ def profile_surface(
     ratio = float(optimal_point(likelihood)[2])
     surface = _evaluate(record, likelihood, omegas, zetas, ratio, partial(_with_noise_refitted, likelihood))
     inflation = max(estimate_inflation(likelihood, axis) for axis in (0, 1))
-    return replace(surface, noise_held=False, inflation=inflation)
+    return replace(surface, noise=None, inflation=inflation)
 
 
 def _checked(

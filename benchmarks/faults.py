@@ -1,0 +1,87 @@
+"""Simulated records with the faults of measured ones, for the benchmarks and the tests."""
+
+import numpy as np
+from scipy import signal
+
+from sdofcore import Record
+
+RATE, DURATION, MODE = 128.0, 60.0, (5.0, 0.02)
+
+
+def response(rng, frequency, zeta, rate=RATE, duration=DURATION, derivative=0):
+    """Unit-variance motion under a force that is white up to Nyquist, made in the frequency domain."""
+    samples = round(rate * duration)
+    ratio = np.fft.rfftfreq(2 * samples, 1 / rate) / frequency
+    gain = (1j * ratio) ** derivative / (1 - ratio**2 + 2j * zeta * ratio)
+    values = np.fft.irfft(np.fft.rfft(rng.standard_normal(2 * samples)) * gain)[:samples]
+    return values / np.sqrt(np.mean(np.abs(gain) ** 2))
+
+
+def _sine(rng, frequency, amplitude):
+    return amplitude * np.sin(2 * np.pi * (frequency * np.arange(RATE * DURATION) / RATE + rng.random()))
+
+
+def _with_gaps(rng, values, length):
+    starts = rng.choice(values.size // length, values.size // length // 10, replace=False) * length
+    values[(starts[:, None] + np.arange(length)).ravel()] = np.nan
+    return values
+
+
+def _with_spikes(rng, values):
+    values[rng.integers(values.size, size=10)] += rng.choice([-30, 30], 10)
+    return values
+
+
+def _filtered(values, order, corners, kind):
+    return signal.sosfiltfilt(signal.butter(order, corners, kind, fs=RATE, output="sos"), values)
+
+
+# Each spoils the displacement of the 5 Hz, 2% oscillator.
+FAULTS = {
+    "none": lambda rng, x: x,
+    "velocity": lambda rng, x: response(rng, *MODE, derivative=1),
+    "acceleration": lambda rng, x: response(rng, *MODE, derivative=2),
+    "second mode at 14 Hz": lambda rng, x: x + 0.5 * response(rng, 14, 0.02),
+    "gravity offset": lambda rng, x: 0.01 * x + 9.81,
+    "drift": lambda rng, x: x + np.cumsum(0.1 * rng.standard_normal(x.size)) + np.linspace(0, 5, x.size) ** 2,
+    "anti-alias filter at 20 Hz": lambda rng, x: _filtered(x, 8, 20, "lowpass"),
+    "band-passed to 3-8 Hz": lambda rng, x: _filtered(x, 4, (3, 8), "bandpass"),
+    "band-passed to 4-6 Hz": lambda rng, x: _filtered(x, 4, (4, 6), "bandpass"),
+    "50 Hz hum": lambda rng, x: x + _sine(rng, 50, 1),
+    "tone at 5.4 Hz": lambda rng, x: x + _sine(rng, 5.4 + 0.01 * rng.random(), 0.7),
+    "10% missing, singly": lambda rng, x: _with_gaps(rng, x, 1),
+    "10% missing, 0.25 s at a time": lambda rng, x: _with_gaps(rng, x, 32),
+    "10% missing, 2 s at a time": lambda rng, x: _with_gaps(rng, x, 256),
+    "spikes": _with_spikes,
+    "coarse integers": lambda rng, x: np.round(2 * x),
+    "25% noise": lambda rng, x: x + rng.standard_normal(x.size) / np.sqrt(3),
+}
+
+
+def faulty(fault, rng):
+    """A record of unknown quantity with one fault, and its true (frequency, zeta) pairs."""
+    truth = [MODE, (14.0, 0.02)] if fault.startswith("second") else [MODE]
+    return Record(FAULTS[fault](rng, response(rng, *MODE)), RATE), truth
+
+
+def other_system(rng):
+    """Any one oscillator, at any scale, recorded for zeta·omega_n·T = 35."""
+    frequency, zeta = 10 ** rng.uniform(-1, 5), np.exp(rng.uniform(np.log(0.002), np.log(0.2)))
+    rate, duration = frequency * rng.uniform(4, 40), 35 / (zeta * 2 * np.pi * frequency)
+    values = response(rng, frequency, zeta, rate, duration, derivative=rng.integers(3))
+    values += rng.choice([0, 0.03, 0.2]) * rng.standard_normal(values.size)
+    return Record(values * 10 ** rng.uniform(-9, 6), rate), [(frequency, zeta)]
+
+
+def _noise(rng):
+    return rng.standard_normal(round(RATE * DURATION))
+
+
+NO_MODE = {
+    "white noise": _noise,
+    "a pure sine": lambda rng: _sine(rng, rng.uniform(0.5, 60), 1),
+    "a sine in noise": lambda rng: _sine(rng, rng.uniform(0.5, 60), 10 ** rng.uniform(-1, 2)) + _noise(rng),
+    "a random walk": lambda rng: np.cumsum(_noise(rng)),
+    "low-passed noise": lambda rng: _filtered(_noise(rng), rng.integers(2, 9), rng.uniform(5, 50), "lowpass"),
+    "band-passed noise": lambda rng: _filtered(_noise(rng), 4, rng.uniform(3, 30) * np.array([1, 1.5]), "bandpass"),
+}

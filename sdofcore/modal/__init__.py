@@ -1,0 +1,1 @@
+"""Modes of measured records, found with no settings."""

@@ -1,0 +1,105 @@
+"""One mode's band of bins, as a short table of mean powers along one direction across the channels."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft
+
+from sdofcore.checks import Floats
+from sdofcore.modal.bins import Bins
+
+_FEWEST_EACH_SIDE = 16
+_WIDEST_RATIO = 3.0
+# Groups widen away from the poles, staying this share of the distance over which the spectrum changes.
+_GROUP_SHARE = 0.15
+
+
+@dataclass(frozen=True)
+class Pole:
+    """A resonance, with its natural frequency in bins."""
+
+    centre: float
+    zeta: float
+
+    @property
+    def width(self) -> float:
+        """Half the half-power bandwidth, in bins."""
+        return self.centre * self.zeta
+
+    def apart(self, other: "Pole") -> float:
+        """The distance between two poles over the sum of their widths."""
+        return abs(self.centre - other.centre) / (self.width + other.width)
+
+
+class Band:
+    """The usable bins within `reach` widths of a pole, in groups of `counts` bins with a mean `power` each.
+
+    Channels are combined by `weights`: along the strongest direction at the pole (`direction` 0) or the next.
+    """
+
+    def __init__(self, bins: Bins, pole: Pole, reach: float, others: list[Pole], direction: int = 0) -> None:
+        self.bins = bins
+        ratio = min(math.exp(min(reach * pole.zeta, 2.0)), _WIDEST_RATIO)
+        first = max(math.floor(min(pole.centre / ratio, pole.centre - _FEWEST_EACH_SIDE)), 0)
+        last = min(math.ceil(max(pole.centre * ratio, pole.centre + _FEWEST_EACH_SIDE)), bins.count - 1)
+        self.index = first + np.flatnonzero(bins.usable[first : last + 1])
+        if self.index.size < 10:
+            raise TooFewBinsError
+        self.low, self.high = int(self.index[0]), int(self.index[-1])
+        margin = (self.high - self.low) / 2
+        self.neighbours = [other for other in others if self.low - margin < other.centre < self.high + margin]
+
+        self.channels = bins.transform[:, self.index]
+        self.scales, self.weights = self._combination(pole, direction)
+        self.series = self.channels[0] if len(self.channels) == 1 else np.einsum("c,cb->b", self.weights, self.channels)
+        self.starts = self._group_starts([pole, *self.neighbours])
+        self.counts = np.diff(self.starts, append=self.index.size).astype(float)
+        self.centres = self.mean(self.index)
+        self.power = self.mean(self.series.real**2 + self.series.imag**2)
+        self.blur = self._blur()
+
+    def mean(self, values: np.ndarray) -> Floats:
+        return np.add.reduceat(values, self.starts, axis=-1) / self.counts
+
+    def _combination(self, pole: Pole, direction: int) -> tuple[Floats, Floats]:
+        if len(self.channels) == 1:
+            return np.ones(1), np.ones(1)
+        step = self.index.size // 5000 + 1
+        sample = self.channels[:, ::step]
+        # Each channel in units of its own level around the mode, so that a noisy one does not drown the rest.
+        scales = np.sqrt(np.median(np.abs(sample) ** 2, axis=1))
+        near = sample / scales[:, None] / (1 + ((self.index[::step] - pole.centre) / max(pole.width, 1.0)) ** 2)
+        axes = np.linalg.eigh(np.einsum("ab,cb->ac", near, near.conj()).real)[1]
+        return scales, axes[:, -1 - direction] / scales
+
+    def _group_starts(self, poles: list[Pole]) -> np.ndarray:
+        edges = [float(self.low)]
+        widest = (self.high - self.low) / 40
+        while (edge := edges[-1]) <= self.high:
+            scale = min(edge, *(math.hypot(edge - pole.centre, 0.7 * pole.width) for pole in poles))
+            edges.append(edge + max(round(min(_GROUP_SHARE * scale, widest)), 1))
+        return np.unique(np.searchsorted(self.index, edges[:-1]))
+
+    def _blur(self) -> Floats | None:
+        """How gaps mix the groups' powers: the matrix that debiases Whittle's likelihood."""
+        if (leakage := self.bins.leakage) is None:
+            return None
+        distance = np.append(self.index[self.starts], self.high + 1) - 0.5 - self.centres[:, None]
+        span = self.high - self.low + 2
+        within = np.interp(
+            np.abs(distance), np.append(0, np.arange(span) + 0.5)[: leakage.size + 1], np.append(0, leakage[:span])
+        )
+        blur = np.diff(np.sign(distance) * within, axis=1)
+        return blur / blur.sum(axis=1, keepdims=True)
+
+    def in_time(self, spectrum: np.ndarray, chosen: np.ndarray | slice = slice(None)) -> Floats:
+        """The power of `spectrum[chosen]` along the record."""
+        index = self.index[chosen] - self.index[chosen][0]
+        shifted = np.zeros(fft.next_fast_len(int(index[-1]) + 1), complex)
+        shifted[index] = spectrum[chosen]
+        return np.abs(fft.ifft(shifted)) ** 2
+
+
+class TooFewBinsError(Exception):
+    """A band holds too few usable bins to fit."""

@@ -1,0 +1,88 @@
+"""Where a record rings down: stretches that start at a knock or a release and only fall."""
+
+import math
+
+import numpy as np
+from scipy import fft, ndimage
+
+from sdofcore.checks import Floats
+from sdofcore.modal.cleaning import Cleaned, runs
+
+# A knock multiplies the power by this within two cycles; a beat, judged over six, never does.
+_SUDDEN_RISE = 3.0
+_MOST_STRETCHES = 64
+_FEWEST_SAMPLES = 16
+
+
+def find_stretches(cleaned: Cleaned, weights: Floats, frequency: float) -> list[slice]:
+    """The ring-downs around `frequency` (cycles a sample), or none if they are not most of its vibration."""
+    samples = cleaned.seen.size
+    filtered, step = _octaves_around(cleaned.values, weights, frequency)
+    cycle = max(round(1 / (frequency * step)), 1)
+    envelope = ndimage.uniform_filter1d(filtered, cycle, mode="nearest")
+    smooth = ndimage.uniform_filter1d(filtered, 4 * cycle, mode="nearest")
+    before = ndimage.maximum_filter1d(envelope, 6 * cycle + 1, origin=3 * cycle, mode="nearest")
+    risen = (envelope[2 * cycle :] > _SUDDEN_RISE * before[: -2 * cycle]) & (
+        envelope[2 * cycle :] > 0.003 * envelope.max()
+    )
+    # Each onset ends one interval a little early, and each gap ends one too.
+    gaps = np.round(runs(~cleaned.seen) / step).astype(int).ravel()
+    cuts = np.unique(np.clip([0, *runs(risen)[:, 0], *gaps, envelope.size], 0, envelope.size))
+
+    found = []
+    for first, last in zip(cuts[:-1], cuts[1:], strict=True):
+        top = first + int(envelope[first:last].argmax())
+        # With beats the highest crest can come late; the ring-down began at the first one nearly as high.
+        top = first + int(np.argmax(envelope[first:last] >= 0.7 * envelope[top]))
+        top += int(envelope[top : min(top + 2 * cycle, last)].argmax())
+        if last - top >= 3 * cycle and (stop := top + _ring_length(envelope[top:last], smooth[top:last])) > top:
+            start = _first_free_sample(cleaned, weights, top * step, frequency, round(first * step))
+            end = min(round(stop * step), samples) if stop < envelope.size else samples
+            for gap in np.flatnonzero(~cleaned.seen[start:end])[:1]:
+                end = start + gap
+            if end - start >= _FEWEST_SAMPLES:
+                found.append((envelope[top], filtered[first:last].sum(), slice(start, end)))
+
+    strongest = max((height for height, _, _ in found), default=0.0)
+    found = sorted((each for each in found if each[0] > 0.01 * strongest), key=lambda each: -each[1])
+    quiet = np.quantile(smooth, 0.1)
+    if sum(energy for _, energy, _ in found) < 0.7 * (filtered.sum() - quiet * filtered.size):
+        return []
+    return sorted((stretch for _, _, stretch in found[:_MOST_STRETCHES]), key=lambda stretch: stretch.start)
+
+
+def _octaves_around(values: Floats, weights: Floats, frequency: float) -> tuple[Floats, float]:
+    """The power within an octave of `frequency` along the record, and the samples from one value to the next."""
+    samples = values.shape[1]
+    size = fft.next_fast_len(samples + min(math.ceil(8 / frequency), samples), real=True)
+    first, last = math.ceil(frequency * size / 2), min(int(2 * frequency * size), size // 2)
+    # A smooth window, since sharp edges would ring on before and after each knock.
+    window = np.cos(np.pi / 2 * np.log2(np.arange(first, last + 1) / (frequency * size)))
+    length = fft.next_fast_len(2 * window.size)
+    total = np.zeros(length)
+    for weight, channel in zip(weights, values, strict=True):
+        total += weight * np.abs(fft.ifft(fft.rfft(channel, size)[first : last + 1] * window, length)) ** 2
+    return total[: math.ceil(samples * length / size)], size / length
+
+
+def _ring_length(envelope: Floats, smooth: Floats) -> int:
+    """How long an envelope goes on falling from its start; 0 if it comes and goes as ambient vibration does."""
+    length = 1 + int(np.flatnonzero(smooth <= max(4 * smooth.min(), 1e-3 * envelope[0]))[-1])
+    for faded in np.flatnonzero(np.maximum.accumulate(smooth[:length][::-1])[::-1] < 0.01 * envelope[0])[:1]:
+        length = min(length, 20 * (faded + 1))
+    quiet = np.quantile(smooth[:length], 0.25) if smooth[:length].min() < 0.05 * envelope[0] else 0.0
+    above = np.maximum(envelope[:length] - 3 * quiet, 0.0)
+    ceiling = np.maximum.accumulate(above[::-1])[::-1]
+    third = max(length // 3, 1)
+    falls = envelope[:third].sum() > 1.1 * envelope[length - third : length].sum()
+    return length if falls and above.sum() > 0.42 * ceiling.sum() else 0
+
+
+def _first_free_sample(cleaned: Cleaned, weights: Floats, top: float, frequency: float, earliest: int) -> int:
+    """The largest swing near the envelope's top, by when the force has ended; or the start, if already moving."""
+    first = max(round(top - 1.5 / frequency), earliest)
+    swings = weights @ cleaned.values[:, first : round(top + 0.5 / frequency) + 1] ** 2
+    start = first + int(swings.argmax())
+    if first == 0 and swings[: max(round(0.25 / frequency), 1) + 1].max() > 0.3 * swings.max():
+        return 0
+    return start
