@@ -42,7 +42,7 @@ def array_blocks(variables: dict[str, np.ndarray]) -> list[Block]:
 
 
 def _with_fields_apart(variables: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    flat = {}
+    flat: dict[str, np.ndarray] = {}
     for path, array in variables.items():
         fields = array.dtype.names
         flat |= {f"{path}.{field}": array[field] for field in fields} if fields else {path: array}

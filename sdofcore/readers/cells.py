@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sdofcore.checks import Floats
+from sdofcore.readers.labels import is_unit
 
 NUMBER, STAMP, MISSING, BLANK, TEXT = "number", "stamp", "missing", "blank", "text"
 
@@ -16,6 +17,8 @@ _GROUPED = {
 }
 _PLAIN = r"[+-]?(?:\d+(?:[.,]\d+|\.)?|[.,]\d+)(?:[eEdD][+-]?\d+)?"
 _NUMBER = re.compile("|".join([_PLAIN, *_GROUPED.values()]))
+_ACCOUNTING = re.compile(r"\((\d[\d.,eE+-]*)\)|(\d[\d.,eE+-]*)-")
+_WITH_UNIT = re.compile(rf"(?:{_NUMBER.pattern})\s*([^\d\s,;.][^\s,;]{{0,9}})")
 _MISSING = re.compile(r"(?i)[+-]?(?:nan|inf|infinity|∞|1\.#\w+)|n/?a|null|none|#[\w/]+[!?]?|-+|[–—?.]")
 _MONTH = r"[A-Za-z]{3,9}\.?"
 DATE = (
@@ -27,15 +30,23 @@ _STAMP = re.compile(rf"{DATE}(?:,?[T _]+{CLOCK})?|(?:\d+ days? )?{CLOCK}")
 
 
 def tidy(cell: str) -> str:
-    """A cell without padding, a spreadsheet's apostrophe, a typographic minus or a comment after it."""
-    return cell.partition(" #")[0].strip().strip("\"'").strip().replace("−", "-")
+    """A cell without padding, a spreadsheet's apostrophe or a comment after it, and with any minus in front."""
+    cell = cell.partition(" #")[0].strip().strip("\"'").strip().replace("−", "-")
+    negative = _ACCOUNTING.fullmatch(cell)
+    return f"-{negative[1] or negative[2]}" if negative else cell
+
+
+def unit_in(cell: str) -> str:
+    """The unit in a cell such as '0.5 g', if it has one."""
+    match = _WITH_UNIT.fullmatch(tidy(cell))
+    return match[1] if match and is_unit(match[1]) else ""
 
 
 def kind_of(cell: str) -> str:
     cell = tidy(cell)
     if not cell:
         return BLANK
-    if _NUMBER.fullmatch(cell):
+    if _NUMBER.fullmatch(cell) or unit_in(cell):
         return NUMBER
     if _STAMP.fullmatch(cell):
         return STAMP
@@ -45,7 +56,7 @@ def kind_of(cell: str) -> str:
 def decimal_mark(cells: list[str]) -> str | None:
     """The mark that these numbers use, where one of them shows it beyond doubt."""
     votes = {".": 0, ",": 0}
-    for cell in map(tidy, cells):
+    for cell in (tidy(tidy(cell).removesuffix(unit_in(cell))) for cell in cells):
         if _NUMBER.fullmatch(cell) and (marks := re.findall("[.,]", cell)):
             last, other = marks[-1], "," if marks[-1] == "." else "."
             if marks.count(last) > 1:
@@ -65,11 +76,13 @@ def number(cell: str, decimal: str) -> float:
     return float(cell.replace(",", ".").lower().replace("d", "e"))
 
 
-def numbers(cells: pd.Series, decimal: str) -> Floats:
-    """A column's values: pandas reads the plainly written ones, and `number` the rest."""
+def numbers(cells: pd.Series, decimal: str, unit: str = "") -> Floats:
+    """A column's values, each of which may end in `unit`: pandas reads the plain ones, and `number` the rest."""
     if cells.dtype.kind in "fiu":
         return cells.to_numpy(float, copy=True)
     texts = cells.astype("string").fillna("")
+    if unit:
+        texts = texts.str.strip().str.removesuffix(unit)
     # Under a decimal comma a point may group thousands, which pandas must not get to read.
     plain = texts if decimal == "." else texts.str.replace(".", "_").str.replace(",", ".")
     values = pd.to_numeric(plain, errors="coerce").to_numpy(float, na_value=np.nan, copy=True)

@@ -4,17 +4,23 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from sdofcore.readers.contents import Column, listed, quoted
+from sdofcore.readers.contents import Column, listed, quoted, spectrum_error
 from sdofcore.readers.labels import folded, split_label, words
 from sdofcore.readers.roles import Roles
 
 Key = str | int
 Channels = Key | Sequence[Key] | None
 
+# Beside a longer block, one with fewer rows is a list of settings or results.
+_SHORTEST_RECORD = 64
+
 
 def choose(blocks: list[Roles], channel: Channels) -> tuple[Roles, list[Column], list[str]]:
     """The chosen block, its chosen channels, and notes on what was left out."""
-    blocks = sorted((roles for roles in blocks if roles.signals), key=_merit, reverse=True)
+    spectra = [roles for roles in blocks if roles.spectrum]
+    blocks = sorted((roles for roles in blocks if roles.signals and not roles.spectrum), key=_merit, reverse=True)
+    if spectra and (not blocks or blocks[0].block.rows < min(spectra[0].block.rows, _SHORTEST_RECORD)):
+        raise spectrum_error(spectra[0].spectrum)
     if not blocks:
         raise ValueError("the file has no signal, only times, counters or text; save the measured values too")
     if channel is None:
@@ -38,7 +44,7 @@ def choose(blocks: list[Roles], channel: Channels) -> tuple[Roles, list[Column],
 def _merit(roles: Roles) -> tuple[bool, bool, bool, int]:
     """Prefer a real record to a list of settings, motion to other signals, and then the most samples."""
     quantities = {column.quantity for column in roles.signals}
-    is_long = roles.block.rows >= 64
+    is_long = roles.block.rows >= _SHORTEST_RECORD
     return is_long, "acceleration" in quantities, bool(quantities - {None, "force"}), roles.block.rows
 
 
@@ -51,8 +57,9 @@ def _left_out(blocks: list[Roles]) -> list[str]:
     notes = []
     if spare := [f"{quoted(column.name or 'unnamed')} ({reason})" for column, reason in blocks[0].spare]:
         notes.append(f"Left out: {', '.join(spare[:12])}{' and more' if len(spare) > 12 else ''}.")
-    if others := [name for roles in blocks[1:] for name in _full_names(roles, True)]:
-        notes.append(f"The file also holds {listed(others)}; name one as the channel to read it instead.")
+    others = [roles for roles in blocks[1:] if roles.block.rows >= min(_SHORTEST_RECORD, blocks[0].block.rows)]
+    if names := [name for roles in others for name in _full_names(roles, True)]:
+        notes.append(f"The file also holds {listed(names)}; name one as the channel to read it instead.")
     return notes
 
 

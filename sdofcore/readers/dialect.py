@@ -68,9 +68,9 @@ def header_cells(line: str, separator: str, width: int) -> Row:
     own = split(line, separator)
     if separator == SPACES:
         own = re.findall(r'"[^"]*"|[^\s(\[]+(?:\s*(?:\([^)]*\)|\[[^\]]*\]))?|\S+', line)
-    ways = [own, *(split(line, other) for other in "\t;,"), re.split(r"\s{2,}", line.strip())]
-    if separator == SPACES:
-        ways = [*ways[1:], own, line.split()]
+    ways = [own]
+    if separator == SPACES or len(own) == 1:
+        ways = [*(split(line, other) for other in "\t;,"), re.split(r"\s{2,}", line.strip()), own, line.split()]
     # A comma inside brackets divides nothing.
     ways.append(re.split(r",(?![^(\[]*[)\]])", line))
     return next((cells for cells in ways if sum(map(bool, cells)) == width), own)

@@ -37,7 +37,8 @@ def on_even_grid(stamps: Floats, values: Floats) -> Samples:
     clock = fit_clock(stamps, ticks)
     jitter = f"The time stamps stray up to {np.abs(clock.lateness).max():.2g} steps from an even clock"
     if clock.wanders or (not clock.coarse and jitter_is_in_sampling(clock.lateness, ticks, values)):
-        even = resampled(ticks + clock.lateness - clock.lateness[0], ticks, values)
+        positions = ticks + clock.lateness - clock.lateness[0] if clock.coarse else stamps * clock.rate
+        even = resampled(positions, ticks, values)
         notes.append(f"{jitter}, so the samples were interpolated onto an even grid.")
     else:
         even = np.full((length, values.shape[1]), np.nan) if length > len(values) else values

@@ -24,7 +24,7 @@ def jitter_is_in_sampling(lateness: Floats, ticks: Ticks, values: Floats) -> boo
     if len(ticks) < 10 * _PREDICTOR_ORDER or lateness.std() < 0.002:
         return False
     unbroken = ticks[_PREDICTOR_ORDER + 2 :] - ticks[: -_PREDICTOR_ORDER - 2] == _PREDICTOR_ORDER + 2
-    evidence = information = 0.0
+    evidence = information = scatter = 0.0
     for channel in values[:_TESTED_ROWS, :_TESTED_CHANNELS].T:
         error = (lateness - lateness.mean())[1:-1] * (channel[2:] - channel[:-2]) / 2
         lags, error_lags = (sliding_window_view(series, _PREDICTOR_ORDER + 1) for series in (channel[1:-1], error))
@@ -38,8 +38,10 @@ def jitter_is_in_sampling(lateness: Floats, ticks: Ticks, values: Floats) -> boo
         if variance := surprise.var():
             evidence += surprise @ trace / variance
             information += trace @ trace / variance
+            # Measured rather than assumed, so that a few knocks cannot decide.
+            scatter += np.sum((surprise * trace / variance) ** 2)
     # The ratio is near 1 for uneven sampling and near 0 for uneven stamps.
-    return bool(evidence > max(0.4 * information, 3 * np.sqrt(information)))
+    return bool(evidence > max(0.4 * information, 3 * np.sqrt(scatter)))
 
 
 def resampled(positions: Floats, ticks: Ticks, values: Floats) -> Floats:

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from statistics import mode
 
-from sdofcore.readers.cells import BLANK, MISSING, NUMBER, STAMP, TEXT, decimal_mark, kind_of, number, tidy
+from sdofcore.readers.cells import BLANK, MISSING, NUMBER, STAMP, TEXT, decimal_mark, kind_of, number, tidy, unit_in
 from sdofcore.readers.contents import FileError
 from sdofcore.readers.labels import bare_unit, is_unit, split_label, stated_rate
 from sdofcore.readers.limits import check_columns
@@ -15,18 +16,19 @@ COMMENT = r"[ \t]*(?:#(?![A-Z/]+[0!?]*(?:[,;\t\n]|$))|%|//|!)"
 # How many rows show what the columns hold.
 SAMPLE_ROWS = 200
 _SETTING = re.compile(
-    r"([^\W\d][\w .]{0,40}?(?:[(\[][^)\]]{1,12}[)\]])?)[ \t]*[:=\t ][ \t:=]*"
+    r"([^\W\d][\w .]{0,40}?(?:[(\[][^)\]]{1,12}[)\]])?)[ \t]*[:=;,\t ][ \t:=]*"
     r"(\d+(?:[.,]\d+)*(?:[eE][+-]?\d+)?)[ \t]*\[?([^\W\d][\w/]*)?"
 )
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`first` is the row where the data start. The lists have an entry for each column."""
+    """`first` is the row where the data start. The lists have an entry a column; `units` are those in its cells."""
 
     first: int
     kinds: list[str]
     decimals: list[str]
+    units: list[str]
 
 
 def find_layout(rows: list[Row]) -> Layout:
@@ -40,7 +42,7 @@ def find_layout(rows: list[Row]) -> Layout:
     width = max(width for width, count in widths.items() if count >= 0.1 * max(widths.values()))
     check_columns(width)
     columns = [_column_kind([kinds[i][j] for i in sample if j < len(kinds[i])]) for j in range(width)]
-    first = _first_data_row(kinds, columns)
+    first = _with_damaged_rows(_first_data_row(kinds, columns), rows, kinds, columns)
     if _is_numbered_header(rows[first : first + 3]):
         first += 1
 
@@ -48,7 +50,8 @@ def find_layout(rows: list[Row]) -> Layout:
     # Where every number looks like 1,234 the mark is a decimal one: grouping would leave some numbers without it.
     commas = any("," in cell and kind_of(cell) == NUMBER for i in sample for cell in rows[i])
     usual = next((mark for mark in marks if mark), "," if commas else ".")
-    return Layout(first, columns, [mark or usual for mark in marks])
+    units = [mode([unit_in(rows[i][j]) for i in sample if j < len(rows[i])]) for j in range(width)]
+    return Layout(first, columns, [mark or usual for mark in marks], units)
 
 
 def _column_kind(kinds: list[str]) -> str:
@@ -77,11 +80,25 @@ def _first_data_row(kinds: list[list[str]], columns: list[str]) -> int:
     raise FileError("the rows do not form a table of numbers; save one column a channel and one row a sample")
 
 
+def _with_damaged_rows(first: int, rows: list[Row], kinds: list[list[str]], columns: list[str]) -> int:
+    """Move the start up over rows of numbers that lie between a header and the first sound rows."""
+    valued = [j for j, kind in enumerate(columns) if kind in (NUMBER, STAMP)]
+    start = first
+    for i in reversed(range(max(first - 5, 0), first)):
+        own = [kinds[i][j] for j in valued if j < len(kinds[i])]
+        if own == [TEXT] * len(valued):
+            # Settings come in pairs too, but each begins with a word.
+            return first if len(valued) <= 2 and kinds[start][0] == TEXT else start
+        if 2 * (own.count(NUMBER) + own.count(STAMP)) >= len(valued) and not rate_above([rows[i]]):
+            start = i
+    return first
+
+
 def _is_numbered_header(rows: list[Row]) -> bool:
     """Whether the first row is 0, 1, 2, as pandas heads the columns that have no names."""
     header = [cell for cell in map(tidy, rows[0]) if cell]
     is_range = header in ([str(i + start) for i in range(len(header))] for start in (0, 1))
-    has_fractions = all(any(re.search(r"\d[.,]\d", cell) for cell in row[-1:]) for row in rows[1:])
+    has_fractions = all(any(re.search(r"\d(?:[.,]|e-)\d", cell) for cell in row[-1:]) for row in rows[1:])
     return is_range and len(rows) > 1 and has_fractions and (len(header) > 1 or not tidy(rows[0][0]))
 
 
@@ -116,6 +133,7 @@ def _could_be_names(cells: Row, used: list[int]) -> bool:
     is_setting = len(used) <= 2 and rate_above([cells]) is not None
     has_words = any(kind_of(cell) == TEXT and re.search(r"[^\W\d]", cell) for cell in written)
     # The column of row numbers that pandas and R write has no name.
+    has_words = has_words and not any(re.fullmatch(r"-?\d+[.,]\d{3,}\S*", cell) for cell in written)
     return has_words and not is_setting and all(cells[j] for j in used[1:2]) and 2 * len(written) >= len(used)
 
 
@@ -137,7 +155,7 @@ def rate_above(above: list[Row]) -> float | None:
     for row in above:
         for key, value, unit in _SETTING.findall("\t".join(row)[:1000]):
             # 1,000 Hz is a thousand; 1.000 Hz may be one or a thousand, so it is not used.
-            if re.fullmatch(r"[1-9]\d?\.\d00", value) and value.endswith("000") and unit.lower() != "khz":
+            if re.fullmatch(r"[1-9]\d?\.\d00", value) and "khz" not in (key + unit).lower():
                 continue
             amount, words = number(value, decimal_mark([value]) or "."), key.split()
             for start in range(max(len(words) - 3, 0), len(words)):

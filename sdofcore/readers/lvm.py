@@ -22,7 +22,7 @@ def read(file: BinaryIO) -> list[Block]:
     check_numbers(text.count(separator))
     # Only `read_lines` is safe: `lvm_read.read` unpickles a file that it finds beside this one.
     contents = lvm_read.read_lines(_lines(text, separator), separator)
-    segments = [contents[i] for i in range(contents["Segments"]) if len(contents[i]["data"])]
+    segments = [contents[i] for i in range(contents["Segments"]) if len(contents[i].get("data", ()))]
     if not segments:
         raise FileError("the LVM file has a header but no samples, so it is empty or truncated; export it again")
     if any(has_word(name, r"freq\w*") for name in segments[0].get("X_Dimension", [])):
@@ -42,6 +42,7 @@ def _lines(text: str, separator: str) -> list[str]:
         if line.startswith(f"Channels{separator}"):
             lines.append("\n")
         if line.strip(f"{separator} "):
+            line = line.strip(" ")
             # Old files use a decimal comma without declaring it.
             lines.append(line if separator == "," else line.replace(",", "."))
     return lines

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sdofcore.readers.contents import Block, Column, quoted, spectrum_error
+from sdofcore.readers.contents import Block, Column, quoted
 from sdofcore.readers.labels import folded, has_word, is_time_name, quantity_of, seconds_in, words
 
 _COUNTER = r"(?:sample|row|frame|packet|scan|line|point)?(?:s|index|idx|id|no|nr|num|number|count|counter|seq|n|i)?"
@@ -18,13 +18,17 @@ _GLANCE = 100_000
 
 @dataclass(frozen=True, eq=False)
 class Roles:
-    """`spare` pairs each column that is no signal with the reason; `counter` numbers the samples."""
+    """`spare` pairs each column that is no signal with the reason; `counter` numbers the samples.
+
+    `spectrum` is the evidence that the block is one, if it is.
+    """
 
     block: Block
     time: Column | None
     counter: Column | None
     signals: list[Column]
     spare: list[tuple[Column, str]]
+    spectrum: str
 
 
 def assign_roles(block: Block) -> Roles:
@@ -36,16 +40,30 @@ def assign_roles(block: Block) -> Roles:
     spare += [(column, "another time column") for column in times if column is not time]
 
     rest = [column for column in filled if column not in counters + times]
-    for column in rest:
-        if re.search(r"/\W*(?:sqrt|√)?\W*hz", folded(column.unit)) or has_word(column.name, "psd|fft|frf|spectrum"):
-            raise spectrum_error(f"it has the column {quoted(column.name)}")
     reasons = [_why_no_signal(column, rest) for column in rest]
     if all(reasons):
         # With nothing better beside them, these columns are what the user means.
         reasons = [""] * len(rest)
     spare += [(column, reason) for column, reason in zip(rest, reasons, strict=True) if reason]
     signals = [column for column, reason in zip(rest, reasons, strict=True) if not reason]
-    return Roles(block, time, next(iter(counters), None), _labelled(signals), spare)
+    spectrum = _sign_of_spectrum(filled, time) if block.tabular else ""
+    return Roles(block, time, next(iter(counters), None), _labelled(signals), spare, spectrum)
+
+
+def _sign_of_spectrum(columns: list[Column], time: Column | None) -> str:
+    # A record of a sweep has a rising frequency too, but beside a real time column.
+    if time and (time.dated or seconds_in(time.unit) or is_time_name(time.name) or words(time.name) == ["t"]):
+        return ""
+    for column in columns:
+        is_axis = folded(column.unit) in ("hz", "khz", "cpm") or has_word(column.name, r"freq\w*|^f$|hz|omega")
+        if _is_spectral(column) or (is_axis and (_rises(steps := _steps(column)) or _rises(-steps))):
+            return f"it has the column {quoted(column.name or column.unit)}"
+    return ""
+
+
+def _is_spectral(column: Column) -> bool:
+    is_density = re.search(r"/\W*(?:sqrt|√)?\W*hz", folded(column.unit)) is not None
+    return is_density or has_word(column.name, "psd|fft|frf|spectrum")
 
 
 def _counters_and_times(columns: list[Column]) -> tuple[list[Column], list[Column]]:
@@ -55,10 +73,7 @@ def _counters_and_times(columns: list[Column]) -> tuple[list[Column], list[Colum
         steps = _steps(column)
         rising = _rises(steps)
         leads = position == len(counters) and len(columns) > position + 1
-        is_frequency = folded(column.unit) in ("hz", "khz", "cpm") or has_word(column.name, r"freq\w*|^f$|hz")
         by_ones = steps.size > 0 and np.mean(steps == 1) > 0.7 and np.all(steps % 1 == 0)
-        if leads and is_frequency and (rising or _rises(-steps)):
-            raise spectrum_error(f"its first column is {quoted(column.name or column.unit)}")
         if column.dated or _is_named_time(column, rising, leads):
             times.append(column)
         elif by_ones and len(columns) > 1:
@@ -86,7 +101,7 @@ def _steps(column: Column) -> np.ndarray:
 
 def _rises(steps: np.ndarray) -> bool:
     forward = np.count_nonzero(steps > 0)
-    return forward > 0 and np.count_nonzero(steps < 0) <= 0.1 * forward
+    return bool(forward and np.count_nonzero(steps < 0) <= 0.1 * forward)
 
 
 def _could_be_time(steps: np.ndarray) -> bool:
@@ -107,6 +122,8 @@ def _merit_as_time(column: Column) -> tuple[bool, float, bool, bool]:
 def _why_no_signal(column: Column, columns: list[Column]) -> str:
     if has_word(column.name, _DERIVED) and sum(other.unit == column.unit for other in columns) > 2:
         return "derived from the others"
+    if _is_spectral(column):
+        return "a spectrum"
     if np.nanmin(column.values) == np.nanmax(column.values):
         return "constant"
     if quantity_of(column.name, column.unit):

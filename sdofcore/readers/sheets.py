@@ -4,6 +4,7 @@ import contextlib
 import datetime
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from typing import Any
 
 import pandas as pd
@@ -36,10 +37,11 @@ def sheet_blocks(sheets: Iterable[tuple[str, Iterator[Cells]]]) -> list[Block]:
     return blocks
 
 
-def _text(cell: Any, decimal: str = ".") -> str:
+def _text(cell: Any) -> str:
     if isinstance(cell, float):
-        # With an exponent, 1.234 cannot be taken for a number with grouped thousands.
-        return f"{cell:.17e}".replace(".", decimal) if cell % 1 else f"{cell:.0f}"
+        # Written as 1234e-3, a true number has no say in which decimal mark the numbers kept as text use.
+        sign, digits, exponent = Decimal(repr(cell)).as_tuple()
+        return f"{'-' * sign}{''.join(map(str, digits))}e{exponent}" if cell % 1 > 0 else f"{cell:.0f}"
     if isinstance(cell, datetime.timedelta):
         return f"{cell.days} days {(datetime.datetime.min + cell % datetime.timedelta(1)).time()}"
     if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
@@ -51,11 +53,11 @@ def _frames(rows: Iterator[Cells], layout: Layout) -> Iterator[pd.DataFrame]:
     width, line = len(layout.kinds), layout.first + 1
     while chunk := [row[:width] for row in itertools.islice(rows, _CHUNK_ROWS)]:
         frame = pd.DataFrame(chunk, range(line, line + len(chunk)), dtype=object).reindex(columns=range(width))
-        for j, decimal in enumerate(layout.decimals):
+        for j in range(width):
             cells = frame[j].dropna()
             if set(map(type, cells)) <= {int, float}:
                 frame[j] = frame[j].astype(float)
             else:
-                frame[j] = pd.Series([_text(cell, decimal) or None for cell in cells], cells.index, dtype=object)
+                frame[j] = pd.Series([_text(cell) or None for cell in cells], cells.index, dtype=object)
         line += len(chunk)
         yield frame

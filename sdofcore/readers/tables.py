@@ -26,7 +26,7 @@ def table_block(above: list[Row], layout: Layout, frames: Iterable[pd.DataFrame]
     for frame in frames:
         count += len(frame) * (layout.kinds.count(NUMBER) + len(stamped))
         check_numbers(count)
-        values = {j: numbers(frame[j], layout.decimals[j]) for j in numeric}
+        values = {j: numbers(frame[j], layout.decimals[j], layout.units[j]) for j in numeric}
         kept, empty = _sort_rows(frame, values, layout, labels, unread)
         empty_rows.append(empty[kept])
         for j in pieces:
@@ -35,7 +35,9 @@ def table_block(above: list[Row], layout: Layout, frames: Iterable[pd.DataFrame]
     if not count:
         raise FileError("the file has no complete row of numbers; save the samples with one row each")
     rows, notes = _without_spacing(np.concatenate(empty_rows))
-    columns = {j: Column(labels[j][0], np.concatenate(pieces.pop(j))[rows], labels[j][1]) for j in numeric}
+    columns = {
+        j: Column(labels[j][0], np.concatenate(pieces.pop(j))[rows], layout.units[j] or labels[j][1]) for j in numeric
+    }
     stamps = {j: pd.concat(pieces.pop(j))[rows] for j in stamped}
     columns |= {j: Column(labels[j][0], seconds, dated=True) for j, seconds in _seconds(stamps).items()}
     if texts := [labels[j][0] or f"column {j + 1}" for j, kind in enumerate(layout.kinds) if kind == TEXT]:
@@ -89,7 +91,7 @@ def _sort_rows(
             elif j in numeric and kept[i]:
                 unread.cells += 1
                 unread.example = unread.example or f"{quoted(cell)} on line {frame.index[i]:,}"
-    unread.rows += np.count_nonzero(words)
+    unread.rows += int(np.count_nonzero(words))
     return kept, empty
 
 

@@ -99,7 +99,6 @@ def _frames(chunks: Iterator[str], separator: str, layout: Layout, notes: list[s
             skipinitialspace=True,
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",
             low_memory=False,
         )
         frame.columns, frame.index = pd.RangeIndex(width + 1), pd.RangeIndex(line, line + len(frame))

@@ -15,8 +15,10 @@ Ticks = NDArray[np.int64]
 
 # Averaging this many stamps removes their jitter and leaves the clock's own course.
 _SMOOTHING = 33
-# In periods. One lost sample shifts the later stamps by a whole period, and rounding by half at most.
+# In periods: the range of the stamps' average that one lost sample exceeds, and of single stamps that rounding cannot.
 _MAX_WANDER = 0.7
+_MAX_ROUNDING = 1.02
+_REGULAR_STEPS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +36,14 @@ def assign_ticks(stamps: Floats) -> Ticks:
     steps = np.diff(stamps)
     if np.ptp(steps) < 0.01 * steps[0]:
         return np.arange(len(stamps))
+    # Steps of one and two periods are rounding only if the long ones come regularly, which takes a few to tell.
+    is_long = steps > 1.6 * np.median(steps)
+    rows = np.arange(len(stamps))
+    if is_long.sum() >= _REGULAR_STEPS and np.ptp(fit_clock(stamps, rows).lateness) < _MAX_ROUNDING:
+        return rows
     ticks = _between_clear_gaps(stamps)
     clock = fit_clock(stamps, ticks)
-    # Steps of one and two periods are rounding only if the long ones come regularly, which takes a few to tell.
-    few_long_steps = 0 < np.count_nonzero(steps > 1.9 * np.median(steps)) < 8
+    few_long_steps = 0 < np.count_nonzero(is_long & (np.diff(ticks) == 1)) < _REGULAR_STEPS
     if clock.coarse or not (clock.wanders or few_long_steps):
         return ticks
     tracked = _by_phase(stamps)
@@ -49,18 +55,22 @@ def fit_clock(stamps: Floats, ticks: Ticks) -> Clock:
     x, y = ticks[fresh] - ticks[fresh].mean(), stamps[fresh] - stamps[fresh].mean()
     period = float(x @ y / (x @ x))
     lateness = y / period - x
-    rate = _roundest(1 / period, max(2 * float(lateness.std()) / ticks[-1], 1e-13))
     course = ndimage.uniform_filter1d(lateness, _SMOOTHING, mode="reflect")
+    wanders = bool(np.ptp(course) > _MAX_WANDER and np.ptp(lateness) > _MAX_ROUNDING)
+    doubt = 0.0 if wanders else 2 * float(lateness.std()) / ticks[-1]
+    rate = _roundest(1 / period, max(doubt, 1e-13))
     coarse = len(lateness) < len(stamps)
     if coarse:
         lateness = np.interp(ticks, ticks[fresh], lateness)
-    return Clock(rate, lateness, bool(np.ptp(course) > _MAX_WANDER), coarse)
+    return Clock(rate, lateness, wanders, coarse)
 
 
 def _fresh(stamps: Floats) -> NDArray[np.intp] | slice:
     """The rows whose stamps tell the time: under a coarse clock, those at which it has just advanced."""
     steps = np.diff(stamps)
-    advanced = np.flatnonzero(steps > 0) + 1
+    # Rows that arrive in batches are stamped nearly alike.
+    is_tiny = steps < 0.2 * np.minimum(steps, np.percentile(steps, 99.5)).mean()
+    advanced = np.flatnonzero(~is_tiny if is_tiny.mean() > 0.45 else steps > 0) + 1
     if len(advanced) > 0.98 * len(steps):
         return slice(None)
     return advanced if len(advanced) > 1 else np.r_[0, advanced]
@@ -69,12 +79,12 @@ def _fresh(stamps: Floats) -> NDArray[np.intp] | slice:
 def _between_clear_gaps(stamps: Floats) -> Ticks:
     """Count the rows, and skip ticks only at steps far longer than the stamps' usual scatter."""
     rows, steps = np.arange(len(stamps)), np.diff(stamps)
-    moves = steps[steps > 0]
+    fresh = _fresh(stamps)
+    moves = np.diff(stamps[fresh])
     usual = min(np.percentile(moves, 99), 3 * np.percentile(moves, 90, method="lower"))
     run = np.r_[0, np.cumsum(steps > 1.6 * usual)]
     if not run[-1]:
         return rows
-    fresh = _fresh(stamps)
     sizes = np.bincount(run[fresh], minlength=run[-1] + 1)
 
     def run_means(numbers: np.ndarray) -> Floats:
@@ -102,7 +112,7 @@ def _by_phase(stamps: Floats) -> Ticks | None:
         phasors = ndimage.uniform_filter1d(np.exp(2j * np.pi * stamps / period), _SMOOTHING, mode="reflect")
         phase = np.unwrap(np.angle(phasors)) / (2 * np.pi)
         cycles = stamps / period - phase
-        period /= 1 - np.median(np.diff(phase) * period / np.maximum(steps, period))
+        period /= 1 - np.diff(phase)[near].sum() * period / steps[near].sum()
     if np.percentile(np.abs(phasors), 10) < 0.35:
         return None
     # The count of lost samples can only grow, which tells a late stamp from a gap.

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 from pyuff.datasets.dataset_58 import _extract58
 
 from sdofcore.readers.contents import Block, Column, FileError, spectrum_error
-from sdofcore.readers.labels import seconds_in
+from sdofcore.readers.labels import seconds_in, split_label
 from sdofcore.readers.limits import check_samples
 
 _HEADER = re.compile(rb" {4}-1 *\r?\n {4}58(b.*| *\r?)\n(?:.*\n){11}", re.IGNORECASE)
@@ -35,7 +35,9 @@ def read(file: BinaryIO) -> list[Block]:
         count, unit = dataset["num_pts"], _label(dataset["abscissa_axis_units_lab"]) or "s"
         name = _label(dataset["id1"]) or _label(dataset["rsp_ent_name"]) or _label(dataset["ordinate_axis_lab"])
         quantity = _QUANTITIES.get(dataset["ordinate_spec_data_type"])
-        column = Column(name, dataset["data"][:count], _label(dataset["ordinate_axis_units_lab"]), quantity)
+        own_unit = _label(dataset["ordinate_axis_units_lab"])
+        bare, named_unit = split_label(name)
+        column = Column(bare if named_unit == own_unit else name, dataset["data"][:count], own_unit, quantity)
         if dataset["abscissa_spacing"]:
             step = dataset["abscissa_inc"] * (seconds_in(unit) or 1)
             together.setdefault((step, dataset["abscissa_min"], count), []).append(column)

@@ -1,0 +1,145 @@
+import numpy as np
+import pytest
+from uploads import read, saved
+
+from sdofcore import MissingRateError
+
+COUNT = 4000
+TICKS = np.arange(COUNT)
+NOISE = np.random.default_rng(2).normal(size=COUNT)
+
+
+def stamped(times, values=NOISE, **options):
+    return read(saved(lambda file: np.savez(file, time_s=times, x=values)), "record.npz", **options)
+
+
+def wave(times, rate=100):
+    return np.sin(2 * np.pi * 0.083 * rate * times) + np.sin(2 * np.pi * 0.25 * rate * times + 1)
+
+
+def with_gaps(kept, values=NOISE):
+    return np.where(kept, values, np.nan)
+
+
+@pytest.mark.parametrize("rate", [128, 256, 300, 512, 640, 800, 990, 1024, 1600, 3200, 25600])
+@pytest.mark.parametrize("rounding", [np.round, np.floor])
+def test_stamps_rounded_to_milliseconds_give_the_exact_rate_and_the_same_samples(rate, rounding):
+    record = stamped(rounding(TICKS / rate * 1000 + 0.3) / 1000)
+    assert record.sample_rate == rate
+    np.testing.assert_array_equal(record.values, NOISE)
+
+
+@pytest.mark.parametrize(
+    "times",
+    [np.floor(TICKS / 100 + 0.37), (TICKS / 100 + 5000).astype(np.float32), [float(f"{t:.4g}") for t in TICKS / 100]],
+    ids=["whole seconds", "single precision", "four digits"],
+)
+def test_other_coarse_stamps_do_too(times):
+    record = stamped(times)
+    assert record.sample_rate == 100
+    np.testing.assert_array_equal(record.values, NOISE)
+
+
+LOSSES = {
+    "one": TICKS != 2000,
+    "one at the start": TICKS != 3,
+    "a block": (TICKS < 1000) | (TICKS >= 1400),
+    "most": (TICKS < 500) | (TICKS >= 3500),
+    "a few": np.isin(TICKS, [700, 701, 1900, 3100], invert=True),
+    "a tenth": np.r_[True, np.random.default_rng(3).random(COUNT - 2) > 0.1, True],
+}
+
+
+@pytest.mark.parametrize("kept", LOSSES.values(), ids=LOSSES)
+@pytest.mark.parametrize(("rate", "jitter"), [(100, 0), (128, 0), (100, 0.1)])
+def test_gaps_stay_open(kept, rate, jitter):
+    times = np.round((TICKS + jitter * np.random.default_rng(4).normal(size=COUNT)) / rate, 3)
+    record = stamped(times[kept], NOISE[kept])
+    assert record.sample_rate == rate
+    np.testing.assert_array_equal(record.values, with_gaps(kept))
+    assert f"{np.sum(~kept):,} sample" in record.notes[-1]
+
+
+@pytest.mark.parametrize("rate", [800, 3200])
+def test_a_gap_stays_open_under_a_coarse_clock(rate):
+    kept = LOSSES["a block"]
+    record = stamped(np.round(TICKS / rate, 3)[kept], NOISE[kept])
+    assert record.sample_rate == rate
+    np.testing.assert_array_equal(record.values, with_gaps(kept))
+
+
+@pytest.mark.parametrize("jitter", [0.05, 0.2, 0.45])
+def test_jitter_in_the_stamps_alone_leaves_the_samples_unchanged(jitter):
+    values = wave(TICKS / 100) + 0.01 * NOISE
+    record = stamped((TICKS + np.random.default_rng(5).uniform(-jitter, jitter, COUNT)) / 100, values)
+    assert record.sample_rate == 100
+    np.testing.assert_array_equal(record.values, values)
+
+
+@pytest.mark.parametrize("jitter", [0.05, 0.2, 0.45])
+@pytest.mark.parametrize("accumulates", [False, True])
+def test_uneven_sampling_is_interpolated_without_damping(jitter, accumulates):
+    lateness = np.random.default_rng(6).uniform(-jitter, jitter, COUNT)
+    times = (TICKS + (np.cumsum(lateness) if accumulates else lateness)) / 100
+    record = stamped(times, wave(times))
+    assert np.std(record.values - wave(record.times)) < 0.05
+    assert "interpolated" in record.notes[0]
+
+
+def test_stamps_given_in_batches_leave_the_samples_unchanged():
+    record = stamped((TICKS // 10 * 10 + TICKS % 10 * 0.01) / 100, wave(TICKS / 100))
+    assert record.sample_rate == 100
+    np.testing.assert_array_equal(record.values, wave(TICKS / 100))
+
+
+@pytest.mark.parametrize(
+    ("rows", "note"),
+    [
+        (np.r_[:50, 51, 50, 52:COUNT], "Sorted 2 rows"),
+        (TICKS[::-1], "reversed"),
+        (np.r_[:51, 50:COUNT], "1 row with a repeated time"),
+        (np.repeat(TICKS, 2), "4,000 rows with a repeated time"),
+        (np.r_[:1010, 1000:COUNT], "10 rows with a repeated time"),
+    ],
+)
+def test_swapped_and_repeated_rows_are_put_right_and_named(rows, note):
+    record = stamped(TICKS[rows] / 100, NOISE[rows])
+    assert record.sample_rate == 100
+    np.testing.assert_array_equal(record.values, NOISE)
+    assert note in record.notes[-1]
+
+
+@pytest.mark.parametrize("neighbour", [49, 51])
+def test_a_sample_with_its_neighbours_stamp_keeps_its_place(neighbour):
+    record = stamped(np.where(TICKS == 50, neighbour, TICKS) / 100)
+    np.testing.assert_array_equal(record.values, NOISE)
+    assert "repeated time" in record.notes[0]
+
+
+@pytest.mark.parametrize("stamp", [0, 1e12])
+def test_a_wild_stamp_costs_one_sample(stamp):
+    record = stamped(np.where(TICKS == 2000, stamp, TICKS / 100))
+    np.testing.assert_array_equal(record.values, with_gaps(TICKS != 2000))
+
+
+@pytest.mark.parametrize(
+    ("times", "cause"),
+    [(TICKS % 2500 / 100, "goes back from 24.99 to 0"), (TICKS / 100 + 1e9 * (TICKS > 2000), "jumps from 20 to")],
+)
+def test_a_clock_that_restarts_or_leaps_is_named(times, cause):
+    with pytest.raises(MissingRateError, match=cause):
+        stamped(times)
+    np.testing.assert_array_equal(stamped(times, sample_rate=100).values, NOISE)
+
+
+def test_a_given_rate_overrides_the_stamps_and_keeps_their_gaps():
+    kept = LOSSES["a block"]
+    record = stamped(TICKS[kept] / 100, NOISE[kept], sample_rate=50)
+    assert record.sample_rate == 50
+    np.testing.assert_array_equal(record.values, with_gaps(kept))
+    assert "gives 100 Hz" in record.notes[-1]
+
+
+@pytest.mark.parametrize(("origin", "start"), [(-0.5, -0.5), (12.5, 12.5), (86000, 0), (1.7e9, 0)])
+def test_only_a_small_origin_is_kept(origin, start):
+    assert stamped(origin + TICKS / 100).start == start
