@@ -17,7 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
-USER_COMMANDS = ("sdof-dashboard",)
+USER_COMMANDS = ("sdof", "sdof-dashboard")
 
 
 def install(target: str) -> None:
