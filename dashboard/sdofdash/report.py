@@ -31,12 +31,12 @@ def render_report(
     pictures = record_pictures(identification, record, band)
     pictures["spectrum"] = with_modes(pictures["spectrum"], identification, None)
     plots = _serialised(record_views(), pictures, "")
+    views = mode_views()  # figures are slow to build, so each mode is shown in the same ones in turn
+    if record.channels == 1:
+        del views["shape"]
     for index, mode in enumerate(identification.modes):
         if progress:
             progress(index / len(identification.modes))
-        views = mode_views()
-        if record.channels == 1:
-            del views["shape"]
         plots += _serialised(views, mode_pictures(mode, record), f"-{index + 1}")
 
     return TEMPLATES.get_template("report.html").render(

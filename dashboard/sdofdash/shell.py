@@ -77,12 +77,14 @@ def announce_disconnection(document: Document) -> None:
 async def update_page(document: Document, update: Callable[[], None]) -> None:
     """Run `update` under the document's lock and send all its changes as one message."""
     done = asyncio.Event()
+    # Bokeh keeps a finished callback in a cycle, which would hold on to a visitor's record.
+    pending = [update]
 
     # A coroutine, so that every version of Bokeh runs it on the event loop.
     async def run() -> None:
         try:
             with set_curdoc(document), pn.io.hold(document):
-                update()
+                pending.pop()()
         finally:
             done.set()
 

@@ -87,10 +87,10 @@ def visit(browser):
     """Opens a URL. Any script error, or request to another host, fails the test."""
     visitors = []
 
-    def open_page(url, width=1440, height=900):
+    def open_page(url, width=1440, height=900, **options):
         page = browser.new_page(viewport={"width": width, "height": height})
         page.set_default_timeout(PATIENCE * 1000)
-        visitors.append(Visitor(page, url))
+        visitors.append(Visitor(page, url, **options))
         return visitors[-1]
 
     yield open_page

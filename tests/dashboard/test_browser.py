@@ -2,7 +2,6 @@
 
 import csv
 import re
-from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
@@ -93,9 +92,7 @@ def test_the_views_are_linked_by_mouse_and_by_keyboard(visit, port):
     visitor.click("Whole record")
     assert visitor.x_range("signal") == [0, 10]
 
-    with page.expect_download() as download:
-        visitor.click("Download CSV")
-    pooled, *rows = csv.DictReader(download.value.path().read_text().splitlines())
+    pooled, *rows = csv.DictReader(visitor.download("Download CSV").read_text().splitlines())
     assert float(pooled["zeta"]) == pytest.approx(fit_kernel(record, segment_duration=0.5).zeta)
     assert [float(row["omega_n"]) for row in rows] == pytest.approx(fits.omega_n)
 
@@ -122,12 +119,3 @@ def test_a_bad_link_and_the_sunspots_on_a_phone(visit, port):
     visitor.type("segments", "3")
     start, end = visitor.x_range("signal")
     assert start == 0 < end < 1
-
-
-def test_panel_serve_runs_the_dashboard_folder(visit, serve):
-    folder = Path(__file__).parents[2] / "dashboard"
-    with serve("panel", "serve", folder, "--address=127.0.0.1") as port:
-        visitor = visit(f"http://localhost:{port}/dashboard?source=sunspots", 1280, 720)
-        assert visitor.number("zeta") == pytest.approx(0.25, abs=0.03)
-        assert visitor.overflow()[0] == 0
-    expect(visitor.page.get_by_text("connection to the server is lost")).to_be_visible()

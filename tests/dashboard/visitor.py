@@ -2,19 +2,20 @@
 
 from urllib.parse import parse_qsl, urlsplit
 
+SETTLED = "#page:not([data-busy])"
 FIND_VIEW = """const view = Bokeh.index.roots
     .find((root) => root.el.closest(`[data-view=${name}]`)).child_views[0]"""
 
 
 class Visitor:
-    def __init__(self, page, url):
+    def __init__(self, page, url, ready=SETTLED):
         self.page = page
         self.errors, self.foreign_requests = [], []
         self._host = urlsplit(url).netloc
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("request", self._note_request)
         page.goto(url)
-        self.settle()
+        page.wait_for_selector(ready)
 
     def _note_request(self, request):
         address = urlsplit(request.url)
@@ -22,13 +23,16 @@ class Visitor:
             self.foreign_requests.append(request.url)
 
     def settle(self):
-        self.page.wait_for_selector("#page:not([data-busy])")
+        self.page.wait_for_selector(SETTLED)
 
     def slot(self, name):
         return self.page.locator(f"[data-text={name}]").first
 
     def number(self, name):
         return float(self.slot(name).inner_text())
+
+    def frequencies(self):
+        return [float(text) for text in self.page.locator("[data-cell=frequency]").all_inner_texts()]
 
     def link(self):
         return dict(parse_qsl(self.page.evaluate("location.search.slice(1)")))
@@ -41,6 +45,15 @@ class Visitor:
     def click(self, label):
         self.page.get_by_role("button", name=label).click()
         self.settle()
+
+    def upload(self, path):
+        self.page.set_input_files("input[type=file]", path)
+        self.settle()
+
+    def download(self, label):
+        with self.page.expect_download() as download:
+            self.click(label)
+        return download.value.path()
 
     def ask(self, name, expression):
         """Evaluate JavaScript in which `view` is the Bokeh view of the named plot."""
@@ -67,6 +80,11 @@ class Visitor:
         for pixel in pixels[1:]:
             self.page.mouse.move(*pixel, steps=steps)
         self.page.mouse.up()
+
+    def drag_across(self, name, start, end):
+        middle = self.ask(name, "view.frame.y_scale.invert(view.frame.bbox.vcenter)")
+        self.drag([self.pixel(name, x, middle) for x in (start, end)])
+        self.settle()
 
     def overflow(self):
         """How many pixels the page scrolls across and down."""

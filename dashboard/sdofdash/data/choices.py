@@ -26,13 +26,14 @@ class Choices:
     band_high: float | None = None
     window_start: float | None = None
     window_end: float | None = None
-    mode: int = 1
+    mode: int | None = None  # numbered from 1; by default the strongest
 
     def typed(self, key: str, text: str) -> Self:
         """These choices with one typed value, where an empty one means the default."""
         # In many languages a phone's number pad has a comma and no point.
         value = _parse(key, text if key in ("unit", "channels") else text.replace(",", "."))
-        changed = replace(self, **{key: value})
+        # A refit may number the modes differently.
+        changed = replace(self, **{"mode": None, key: value})
         if key == "rate":  # a new rate moves every frequency and time
             return changed.ranged("band", None).ranged("window", None)
         for ends in RANGES.values():
@@ -51,7 +52,7 @@ class Choices:
                 raise ValueError(f"Drag sideways across the plot to choose a {name}.")
             decimals = 2 - math.floor(math.log10(high - low))
             ends = dict(zip(ends, (round(low, decimals), round(high, decimals)), strict=True))
-        return replace(self, **ends)
+        return replace(self, mode=None, **ends)
 
     def band(self, record: Record) -> Span | None:
         return _span(self.band_low, self.band_high, (0.0, record.sample_rate / 2))
@@ -89,7 +90,7 @@ def _write(value: float | str | tuple[int, ...]) -> str:
 
 def _parse(key: str, text: str) -> Any:
     if not text.strip():
-        return getattr(Choices, key)
+        return None
     convert, is_valid, rule = _PARSERS[key]
     try:
         value = convert(text.strip())

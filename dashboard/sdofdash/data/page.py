@@ -32,6 +32,7 @@ class DataPage:
         self._serial = 0
         self._document = curdoc()
         self._open_link(query, complaints)
+        self._following_link = self.state.job is not None
 
         self.views = record_views() | mode_views()
         self.shell = Shell(self._on_message)
@@ -43,7 +44,7 @@ class DataPage:
             quantities=QUANTITIES,
             suffixes=sorted(FILE_SUFFIXES),
             limits=f"{LIMIT} and {MAX_FILE_SAMPLES // 10**6} million samples",
-            linked=self.state.job is not None,
+            linked=self._following_link,
         )
         self._show_work()
         self._connect()
@@ -118,6 +119,7 @@ class DataPage:
 
     def _show_state(self) -> None:
         state, scene = self.state, self.state.scene
+        self._following_link &= state.job is not None
         self._show_work()
         if scene:
             self.shell.param.update(values=_values(scene), lists=scene.lists, query=_link(scene.request))
@@ -133,6 +135,7 @@ class DataPage:
         elif state.job:
             work, fraction = state.job.progress.stage, float(state.job.progress.fraction)
         texts = _texts(state.scene) if state.scene else {}
+        texts["no_welcome"] = "yes" if state.scene or self._following_link else ""
         asking = state.lacks_rate.name if state.lacks_rate else ""
         self.shell.param.update(
             texts=texts | {"work": work, "notice": state.notice, "lacks_rate": asking}, progress=fraction

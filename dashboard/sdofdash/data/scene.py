@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from sdofcore import Identification, Record, identify
 from sdofdash import summary
 from sdofdash.data.choices import Choices
@@ -69,15 +71,20 @@ def _corrected(record: Record, choices: Choices) -> Record:
 
 
 def _choose_mode(scene: Scene, progress: Progress) -> Scene:
-    found, choices = scene.found, scene.request.choices
-    number = choices.mode if choices.mode <= len(found.modes) else 1
-    index = number - 1 if found.modes else None
+    found, number = scene.found, scene.request.choices.mode
+    index = number - 1 if number and number <= len(found.modes) else _strongest(found)
     pictures = scene.pictures | {"spectrum": with_modes(scene.pictures["spectrum"], found, index)}
     texts = scene.texts
     if index is not None:
-        progress.begin(f"Examining mode {number}")
+        progress.begin(f"Examining mode {index + 1}")
         pictures |= mode_pictures(found.modes[index], found.record)
         texts = texts | summary.mode_heading(found, index)
-    request = replace(scene.request, choices=replace(choices, mode=number))
     lists = scene.lists | {"modes": summary.mode_rows(found, index)}
-    return replace(scene, request=request, pictures=pictures, texts=texts, lists=lists)
+    return replace(scene, pictures=pictures, texts=texts, lists=lists)
+
+
+def _strongest(found: Identification) -> int | None:
+    """The index of the mode whose peak stands highest in the spectrum."""
+    spectrum = found.spectrum
+    heights = np.interp([mode.frequency for mode in found.modes], spectrum.frequency, np.nan_to_num(spectrum.fitted))
+    return int(heights.argmax()) if found.modes else None

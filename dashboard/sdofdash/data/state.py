@@ -125,7 +125,7 @@ def _changed(choices: Choices, scene: Scene, action: str, key: str, value: str) 
             ticked = {*channels, int(key)} if value else set(channels) - {int(key)}
             if not ticked:
                 raise ValueError("At least one channel must stay ticked. Tick another first.")
-            return replace(choices, channels=tuple(sorted(ticked)))
+            return replace(choices, channels=tuple(sorted(ticked)), mode=None)
         case _ if action in RANGES:
             low, _, high = value.partition(",")
             return choices.ranged(action, (float(low), float(high)) if value else None)

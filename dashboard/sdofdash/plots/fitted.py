@@ -9,7 +9,7 @@ from bokeh.core.properties import value
 from sdofcore import Curve, Identification, Record
 from sdofdash.plots import style
 from sdofdash.plots.axes import extreme_indices, surround
-from sdofdash.plots.curves import MAX_DECADES
+from sdofdash.plots.curves import MAX_DECADES, MIN_DECADES
 from sdofdash.plots.ranges import RangeView, strips, veil
 from sdofdash.plots.view import Columns, Picture, Span, View, compact
 from sdofdash.units import density_unit, frequency_label
@@ -62,7 +62,7 @@ def curve_pictures(curve: Curve, shown: Span, record: Record) -> tuple[Picture, 
     densities = np.concatenate([measured, fitted])
     densities = densities[densities > 0]
     high = densities.max() if densities.size else 1.0
-    low = np.clip(np.quantile(densities, 0.01) if densities.size else 0, high / 10**MAX_DECADES, high / 10)
+    low = np.clip(np.quantile(densities, 0.01) if densities.size else 0, high / 10**MAX_DECADES, high / 10**MIN_DECADES)
     # Double precision, because squares of small units underflow in single. A log axis has no place for zero.
     curves = {"frequency": frequency, "measured": np.maximum(measured, low / 100), "fitted": fitted}
     headroom = (high / low) ** 0.16

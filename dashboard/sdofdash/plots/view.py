@@ -49,6 +49,7 @@ class View:
     def share_axis_below(self) -> None:
         """Leave the horizontal axis's labels to the view beneath this one."""
         self.figure.xaxis.major_label_text_font_size = "0px"
+        self.figure.min_border_bottom = 9  # room for half of the lowest tick label
 
     def show(self, picture: Picture, *, keep_x_range: bool = False) -> None:
         """Layers that the picture leaves out are emptied; those that are already shown are not sent again."""

@@ -1,0 +1,82 @@
+"""The Your data page and the report in Chromium."""
+
+import csv
+import io
+import json
+import math
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from sdofcore import MAX_FILE_BYTES, Oscillator, identify, read_record, simulate
+
+MARKUP = "<img src=x onerror=f()>"
+RATE = 100
+
+
+@pytest.fixture
+def two_modes(tmp_path):
+    """A CSV file with modes at 5 and 17 Hz in two channels, and markup and formulas for names."""
+    low, high = (
+        simulate(Oscillator(math.tau * frequency, 0.02), duration=200, sample_rate=RATE, noise=0.01, rng=seed).values
+        for seed, frequency in enumerate((5, 17))
+    )
+    noise = np.random.default_rng(2).normal(0, 0.1, (2, low.size))
+    columns = [np.arange(low.size) / RATE, low + high + noise[0], low - high + noise[1]]
+    path = tmp_path / "=2+2 & floor.csv"
+    np.savetxt(path, np.transpose(columns), delimiter=",", header=f"time,{MARKUP},$$x$$</script>", comments="")
+    return path
+
+
+def test_upload_read_the_modes_drag_the_band_and_download(visit, port, two_modes, tmp_path):
+    visitor = visit(f"http://localhost:{port}/?page=data")
+    page = visitor.page
+    visitor.upload(two_modes)
+    assert visitor.frequencies() == pytest.approx([5, 17], rel=0.01)
+    assert page.input_value("#rate") == "100"
+    expect(page.get_by_role("checkbox", name=MARKUP)).to_be_checked()
+    assert page.locator("#page img").count() == 0
+
+    expect(visitor.slot("mode")).to_have_text("Mode 1")
+    visitor.tap("spectrum", 16, visitor.ask("spectrum", "view.model.y_range.end / 10"))
+    expect(visitor.slot("mode")).to_have_text("Mode 2")
+    assert visitor.ask("shape", "[...view.model.renderers[1].data_source.data.motion]") in (
+        pytest.approx([1, -1], abs=0.05),
+        pytest.approx([-1, 1], abs=0.05),
+    )
+
+    visitor.drag_across("spectrum", 12, 22)
+    band = [float(page.input_value(f"#band_{end}")) for end in ("low", "high")]
+    assert band == pytest.approx([12, 22], abs=0.2)
+    assert visitor.frequencies() == pytest.approx([17], rel=0.01)
+    visitor.drag_across("signal", 150, 20)
+    assert float(page.input_value("#window_start")) == pytest.approx(20, abs=1)
+    visitor.type("window_start", "10,5")
+    window = [10.5, float(page.input_value("#window_end"))]
+    assert visitor.link() == {"page": "data"}
+
+    (expected,) = identify(read_record(two_modes), band=band, window=window).modes
+    (row,) = csv.DictReader(io.StringIO(visitor.download("CSV").read_text(encoding="utf-8-sig")))
+    assert float(row["zeta"]) == pytest.approx(expected.zeta)
+    assert row["file"] == f"'{two_modes.name}"
+    (mode,) = json.loads(visitor.download("JSON").read_text(encoding="utf-8"))["modes"]
+    assert mode["frequency"] == pytest.approx(expected.frequency)
+
+    report = visitor.download("Report").rename(tmp_path / "report.html")
+    reader = visit(report.as_uri(), ready="body[data-drawn]")
+    assert reader.frequencies() == visitor.frequencies()
+    assert reader.page.locator(".plot:has(canvas)").count() == reader.page.locator(".plot").count() == 11
+    expect(reader.page.get_by_role("rowheader", name=MARKUP)).to_be_visible()
+    assert reader.page.locator("img").count() == 0
+
+    good = visitor.frequencies()
+    (tmp_path / "empty.csv").touch()
+    visitor.upload(tmp_path / "empty.csv")
+    expect(visitor.slot("notice")).to_contain_text("empty")
+    with (tmp_path / "huge.wav").open("wb") as huge:
+        huge.truncate(MAX_FILE_BYTES + 1)
+    visitor.upload(tmp_path / "huge.wav")
+    expect(visitor.slot("notice")).to_contain_text("the limit is")
+    assert visitor.frequencies() == good
+    expect(visitor.slot("name")).to_have_text(two_modes.name)

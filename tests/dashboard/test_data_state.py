@@ -1,0 +1,190 @@
+"""The Your data page without a browser: choices, jobs, exports, and an upload's lifetime."""
+
+import asyncio
+import csv
+import io
+import socket
+import weakref
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from panel.io.server import get_server
+from tornado.httpclient import AsyncHTTPClient
+
+from sdofcore import Record, identify
+from sdofdash.app import add_navigation
+from sdofdash.data import upload
+from sdofdash.data.choices import Choices, read_choices
+from sdofdash.data.examples import EXAMPLES
+from sdofdash.data.export import modes_csv
+from sdofdash.data.page import DataPage
+from sdofdash.data.scene import Request
+from sdofdash.data.state import DataState
+from sdofdash.report import render_report
+from sdofdash.worker import CancelledWorkError
+
+
+def finish(state):
+    """Run the state's jobs as the worker would."""
+    while job := state.job:
+        try:
+            outcome = job.run()
+        except ValueError as error:
+            outcome = error
+        state.finish(job, outcome)
+    return state.scene
+
+
+def act(state, action, key="", value=""):
+    state.act(action, key, value, serial=1)
+    return finish(state)
+
+
+@pytest.fixture
+def state():
+    return DataState(submit=lambda job: None)
+
+
+def floor_csv():
+    record = EXAMPLES["floor"].build().window(0, 100)
+    text = io.BytesIO()
+    np.savetxt(text, np.c_[record.times, record.values], delimiter=",", header="time,floor", comments="")
+    return text.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("key", "kind", "modes", "tones"),
+    [
+        ("ruler", "decay", {8.5: 0.02}, []),
+        ("floor", "ambient", {6.2: 0.03, 14.8: 0.02}, [24.5]),
+        ("building", "ambient", {1.2: 0.02, 3.45: 0.015, 5.3: 0.012}, []),
+    ],
+)
+def test_a_simulated_example_gives_what_it_says_it_holds(state, key, kind, modes, tones):
+    found = act(state, "source", value=key).found
+    assert found.kind == kind
+    assert [mode.frequency for mode in found.modes] == pytest.approx(list(modes), rel=0.01)
+    assert [mode.zeta for mode in found.modes] == pytest.approx(list(modes.values()), rel=0.25)
+    assert [tone.frequency for tone in found.tones] == pytest.approx(tones, rel=1e-3)
+
+
+def test_choices_survive_their_link_and_a_bad_value_spares_the_rest():
+    choices = Choices(99.5, (1, 3), "velocity", "µm/s", 0.0, 12.25, -1.5, 1.7e9 + 0.25, 2)
+    assert read_choices(choices.texts()) == (choices, [])
+    kept, complaints = read_choices(choices.texts() | {"rate": "nan", "channels": "0", "quantity": "colour"})
+    assert kept == replace(choices, rate=None, channels=None, quantity=None)
+    assert len(complaints) == 3
+
+
+def test_an_end_typed_past_the_other_opens_the_range():
+    assert Choices(band_low=2, band_high=4).typed("band_low", "10") == Choices(band_low=10)
+
+
+def test_corrections_refit_and_another_mode_does_not(state):
+    first = act(state, "source", value="floor")
+    assert act(state, "choose", "2").found is first.found
+    corrected = act(state, "set", "rate", "256")
+    assert corrected.found.modes[0].frequency == pytest.approx(2 * first.found.modes[0].frequency, rel=1e-3)
+    assert act(state, "set", "unit", "in/s").lists["channels"][0]["unit"] == "in/s"
+    with pytest.raises(ValueError, match="At least one channel"):
+        act(state, "channel", "1", "")
+
+
+def test_a_band_with_no_mode_says_so_on_the_page_and_in_the_report(state):
+    act(state, "source", value="floor")
+    scene = act(state, "band", value="40,60")
+    assert scene.texts["verdict"] == "No mode found"
+    assert "mode" not in scene.texts
+    assert "No mode found" in render_report(scene.found, "floor")
+
+
+def test_a_link_that_cannot_be_fitted_still_opens_its_example(state):
+    state.start(Request(EXAMPLES["floor"], Choices(channels=(9,))))
+    assert len(finish(state).found.modes) == 2
+    assert "no channel 9" in state.notice
+
+
+def test_cancelling_stops_the_fit_and_keeps_the_view(state):
+    good = act(state, "source", value="ruler")
+    state.act("source", "", "building", serial=2)
+    job, report = state.job, state.job.progress.report
+
+    def cancel_under_way(fraction):
+        if fraction > 0:
+            state.act("cancel", "", "", serial=3)
+        report(fraction)
+
+    job.progress.report = cancel_under_way
+    with pytest.raises(CancelledWorkError):
+        job.run()
+    assert job.progress.stage == "Finding the modes"
+    assert (state.job, state.scene) == (None, good)
+
+
+def test_a_file_is_put_together_from_its_own_chunks_only(state, monkeypatch):
+    monkeypatch.setattr(upload, "CHUNK_BYTES", 4)
+    state.act("upload", "new.csv", "6", serial=2)
+    for serial, chunk in ((2, b"0123"), (1, b"xx"), (2, b"45")):
+        state.receive(serial, chunk)
+    assert state.transfer.upload().content == b"012345"
+
+    state.act("upload", "folder", "4096", serial=3)
+    with pytest.raises(ValueError, match="could not read folder"):
+        state.receive(3, None)
+    assert state.transfer is None
+
+
+@pytest.mark.parametrize("name", ["=1+1", " @SUM(A1)", "+1", "-1", "a;=1+1", 'a\t"=1', "a\n=1"])
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_no_name_becomes_a_formula_whatever_the_spreadsheet_splits_at(name, delimiter):
+    record = EXAMPLES["floor"].build().window(0, 60)
+    text = modes_csv(identify(Record(record.values, record.sample_rate, name=name), band=(4, 9)), name)
+    cells = [cell.strip() for row in csv.reader(io.StringIO(text), delimiter=delimiter) for cell in row]
+    assert any("mode" in cell for cell in cells)
+    assert [cell for cell in cells if cell.startswith(("=", "+", "-", "@"))] == []
+
+
+def test_an_upload_is_its_visitors_alone_and_is_freed_when_they_leave():
+    pages = []
+
+    def create_page():
+        pages.append(DataPage({}))
+        return add_navigation(pages[-1].template)
+
+    async def until(condition):
+        async with asyncio.timeout(300):
+            while not condition():
+                await asyncio.sleep(0.02)
+
+    async def visit(port):
+        server = get_server(
+            {"/": create_page},
+            port=port,
+            address="127.0.0.1",
+            check_unused_sessions_milliseconds=50,
+            unused_session_lifetime_milliseconds=10**6,
+        )
+        server.start()
+        for _ in range(2):
+            await AsyncHTTPClient().fetch(f"http://127.0.0.1:{port}/", request_timeout=300)
+        owner, other = pages
+        await owner.start()
+        content = floor_csv()
+        owner.shell._handle_msg({"action": "upload", "key": "mine.csv", "value": str(len(content)), "serial": 1})
+        owner.shell._handle_msg({"action": "chunk", "upload": 1, "bytes": content})
+        await until(lambda: owner.shell.answered == 1)
+        assert owner.shell.texts["name"] == "mine.csv"
+        assert other.state.scene is None
+
+        scene = owner.state.scene
+        held = [weakref.ref(part) for part in (scene.request.source, scene.as_read.values, scene.found)]
+        del scene
+        for session in server.get_sessions("/"):
+            session.request_expiration()
+        await until(lambda: all(reference() is None for reference in held))
+        server.stop()
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    asyncio.run(visit(port))
