@@ -1,6 +1,7 @@
 """Dates and times of day as seconds."""
 
 import datetime
+import re
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from sdofcore.readers.cells import CLOCK, DATE
 from sdofcore.readers.contents import FileError, quoted
 
 _DAY = 86400.0
+_FRACTION = re.compile(r"(.*:\d\d?[.,])(\d+)(.*)")
 
 
 def seconds_from_stamps(cells: pd.Series) -> Floats:
@@ -22,6 +24,17 @@ def seconds_from_stamps(cells: pd.Series) -> Floats:
         if instants.count() == len(written):
             return ((instants - instants.min()) / pd.Timedelta(seconds=1)).to_numpy(float, na_value=np.nan)
 
+    # Most stamps differ only in their fractions, so the slow reading is done once a second.
+    wholes, fractions = [], np.zeros(len(texts))
+    seen: dict[str, int] = {}
+    for row, text in enumerate(texts.fillna("").tolist()):
+        if match := _FRACTION.fullmatch(text):
+            text, fractions[row] = f"{match[1]}0{match[3]}", float(f".{match[2]}")
+        wholes.append(seen.setdefault(text, len(seen)))
+    return _spelled_out(pd.Series(list(seen), dtype="string"))[wholes] + fractions
+
+
+def _spelled_out(texts: pd.Series) -> Floats:
     parts = texts.str.extract(rf"^(?:({DATE})|(\d+) days?)?,?[T _]*(?:{CLOCK})?$")
     date, elapsed_days, first, second, third, mark, fraction, half, zone_hours, zone_minutes = (
         parts[i] for i in parts.columns
@@ -41,7 +54,7 @@ def seconds_from_stamps(cells: pd.Series) -> Floats:
     known = first.notna().to_numpy(bool)
     if third.isna().all() and fraction.isna().all():
         raise FileError(
-            f"the time {quoted(written.iloc[0])} could be hours and minutes or minutes and seconds; "
+            f"the time {quoted(texts.iloc[0])} could be hours and minutes or minutes and seconds; "
             "save the times as hh:mm:ss.fff or as seconds"
         )
     clock[known] = np.unwrap(clock[known], period=3600 if is_stopwatch[known].all() else _DAY)

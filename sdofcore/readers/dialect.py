@@ -49,7 +49,7 @@ def _commas_are_decimal(numbers: list[str], lines: list[str]) -> bool:
     pairs = [line.strip().split(",") for line in numbers if "," in line]
     if not pairs or any(re.match(r"-0,|.*,0\d", line) for line in numbers) or len(pairs) < 0.99 * len(numbers):
         return True
-    if any("." in line for line in numbers):
+    if any("." in line or line.count(",") > 1 for line in numbers):
         return False
     headers = [line for line in lines if kind_of(line) not in (NUMBER, BLANK, MISSING) and line.strip(", ")]
     if headers and not re.match(COMMENT, headers[-1]):

@@ -46,7 +46,7 @@ def read_blocks(file: BinaryIO, name: str) -> list[Block]:
     read = importlib.import_module(f"sdofcore.readers.{reader}").read
     try:
         return read(file)
-    except FileError:
+    except (FileError, MemoryError):
         raise
     except Exception as error:
         # The format libraries raise every kind of exception on a damaged file.

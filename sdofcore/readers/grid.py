@@ -44,7 +44,7 @@ def on_even_grid(stamps: Floats, values: Floats) -> Samples:
         even = np.full((length, values.shape[1]), np.nan) if length > len(values) else values
         if length > len(values):
             even[ticks] = values
-        if np.abs(clock.lateness).max() > 0.05 or clock.coarse:
+        if np.abs(clock.lateness).max() > 0.1 or clock.coarse:
             cause = "Rows share time stamps" if clock.coarse else jitter
             notes.append(f"{cause}; the samples are taken as evenly spaced and left unchanged.")
     if gaps := np.count_nonzero(np.diff(ticks) > 1):
@@ -84,7 +84,8 @@ def _in_order(stamps: Floats, values: Floats, notes: list[str]) -> tuple[Floats,
     # Across a gap the median can be a row off, so a wild stamp must also be out of order.
     disordered = np.r_[steps < 0, False] | np.r_[False, steps < 0]
     wild = disordered & (np.abs(stamps - trend) > 2 * _NEIGHBOURS * step)
-    if (np.diff(trend[~wild][_NEIGHBOURS // 2 : -_NEIGHBOURS // 2]) < -5 * step).any() or wild.mean() > 0.1:
+    restarts = (np.diff(trend[~wild][_NEIGHBOURS // 2 : -_NEIGHBOURS // 2]) < -5 * step).any()
+    if restarts or wild.mean() > 0.1 or np.mean(steps < 0) > 0.3:
         row = int(np.argmin(steps))
         raise StampError(
             f"the time goes back from {stamps[row]:.12g} to {stamps[row + 1]:.12g} at data row {row + 2:,}"

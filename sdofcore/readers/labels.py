@@ -22,6 +22,7 @@ _UNITS = {
     "displacement": rf"(?!nm){_LENGTH}",
     "force": r"[km]?n|newtons?|lbf?|lbs|kgf|kips?",
 }
+_OTHER_UNITS = ("v", "mv", "volt", "volts", "hz", "khz", "pa", "°c")
 _WORDS = {
     "acceleration": r"acc[xyz]?|ac+el\w*|beschl\w*|a[xyz]|gf[xyz]|g force|ускорение|\w*加速度\w*",
     "velocity": r"vel[xyz]?|veloc\w*|gyr\w*|geschw\w*|vitesse|v[xyz]|скорость|速度",
@@ -71,7 +72,7 @@ def quantity_of(name: str, unit: str) -> str | None:
 
 
 def is_unit(text: str) -> bool:
-    return bool(seconds_in(text) or quantity_of_unit(text)) or folded(text) in ("v", "mv", "hz", "khz", "pa", "°c")
+    return bool(seconds_in(text) or quantity_of_unit(text)) or folded(text) in _OTHER_UNITS
 
 
 def bare_unit(text: str) -> str:

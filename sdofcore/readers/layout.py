@@ -17,7 +17,7 @@ COMMENT = r"[ \t]*(?:#(?![A-Z/]+[0!?]*(?:[,;\t\n]|$))|%|//|!)"
 SAMPLE_ROWS = 200
 _SETTING = re.compile(
     r"([^\W\d][\w .]{0,40}?(?:[(\[][^)\]]{1,12}[)\]])?)[ \t]*[:=;,\t ][ \t:=]*"
-    r"(\d+(?:[.,]\d+)*(?:[eE][+-]?\d+)?)[ \t]*\[?([^\W\d][\w/]*)?"
+    r"(\d+(?:[.,]\d+|[ '\xa0\u202f]\d{3}(?!\d))*(?:[eE][+-]?\d+)?)[ \t]*\[?([^\W\d][\w/]*)?"
 )
 
 
@@ -46,12 +46,18 @@ def find_layout(rows: list[Row]) -> Layout:
     if _is_numbered_header(rows[first : first + 3]):
         first += 1
 
-    marks = [decimal_mark([row[j] for row in rows[first:] if j < len(row)]) for j in range(width)]
-    # Where every number looks like 1,234 the mark is a decimal one: grouping would leave some numbers without it.
-    commas = any("," in cell and kind_of(cell) == NUMBER for i in sample for cell in rows[i])
-    usual = next((mark for mark in marks if mark), "," if commas else ".")
+    cells = [[row[j] for row in rows[first:] if j < len(row)] for j in range(width)]
+    marks = [decimal_mark(column) for column in cells]
+    usual = next((mark for mark in marks if mark), "," if any(map(_has_decimal_commas, cells)) else ".")
     units = [mode([unit_in(rows[i][j]) for i in sample if j < len(rows[i])]) for j in range(width)]
     return Layout(first, columns, [mark or usual for mark in marks], units)
+
+
+def _has_decimal_commas(cells: list[str]) -> bool:
+    """For numbers that all look like 1,234: grouping would leave the small ones whole."""
+    numbers = [tidy(cell) for cell in cells if kind_of(cell) == NUMBER]
+    whole = sum(cell.lstrip("+-").isdecimal() for cell in numbers)
+    return any("," in cell for cell in numbers) and whole < 0.03 * len(numbers)
 
 
 def _column_kind(kinds: list[str]) -> str:
@@ -114,9 +120,16 @@ def column_labels(above: list[Row], kinds: list[str]) -> list[tuple[str, str]]:
         known = sum(is_unit(bare_unit(cell)) or bare_unit(cell) != cell or cell == "-" for cell in written)
         if units is None and 2 * known >= len(written) and not _are_names(written):
             units = cells
-        elif _could_be_names(cells, used):
+        elif _could_be_names(cells, used) and (names is None or units):
             names = cells
+            # Loggers put a row of further details under the units, with nothing in the time's column.
+            if cells[used[0]] or units:
+                break
+        elif names:
             break
+    if units and not names:
+        names = ["" if is_unit(bare_unit(cell)) or bare_unit(cell) != cell else cell for cell in units]
+        units = ["" if name else cell for name, cell in zip(names, units, strict=True)]
     labels = [split_label(name) for name in names or [""] * len(kinds)]
     own_units = [bare_unit(unit).strip("-") for unit in units or [""] * len(kinds)]
     return [(name, own or unit) for (name, unit), own in zip(labels, own_units, strict=True)]

@@ -45,9 +45,13 @@ def read_record(
     else:
         raise ValueError(f"path is a {type(path).__name__}; give a file's path or an open binary file")
 
-    roles, columns, left_out = choose([assign_roles(block) for block in blocks if block.columns], channel)
-    if roles.block.rows < 2:
-        raise ValueError("the file is too short, with a single row of data; save one row for each sample")
+    blocks = [block for block in blocks if block.columns]
+    if blocks and all(block.rows < max(2, len(block.columns) / 10) for block in blocks):
+        raise ValueError(
+            f"the file is too short, with {counted(blocks[0].rows, 'row')} of {len(blocks[0].columns)} columns; "
+            "save one row for each sample"
+        )
+    roles, columns, left_out = choose([roles for block in blocks for roles in assign_roles(block)], channel)
     values, missing = _stacked(columns)
     samples, time_unit = timed(roles, values, sample_rate)
     # Saying what the responses measure does not turn the force beside them into one.

@@ -1,5 +1,6 @@
 """Which of a block's columns is the time, which are signals, and which are neither."""
 
+import itertools
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ from sdofcore.readers.labels import folded, has_word, is_time_name, quantity_of,
 _COUNTER = r"(?:sample|row|frame|packet|scan|line|point)?(?:s|index|idx|id|no|nr|num|number|count|counter|seq|n|i)?"
 _DERIVED = r"absolute?|betrag|magnitude|resultant|norm|total|tgf|atotal"
 _HOUSEKEEPING = r"temp|temperature?|battery|humidity|latitude|longitude|status|flags?|marker|label|accuracy"
+_SECOND_TIME = "another time column"
 # Enough rows to see what kind of column this is.
 _GLANCE = 100_000
 
@@ -31,13 +33,33 @@ class Roles:
     spectrum: str
 
 
-def assign_roles(block: Block) -> Roles:
+def assign_roles(block: Block) -> list[Roles]:
+    """One set of roles, or one for each table where several stand side by side with their own times."""
+    whole = _roles(block)
+    times = [column for column, reason in whole.spare if reason == _SECOND_TIME]
+    if not (whole.time and any(_is_other_clock(whole.time, time) for time in times)):
+        return [whole]
+    starts = [i for i, column in enumerate(block.columns) if column is whole.time or column in times]
+    parts = [
+        _roles(replace(block, columns=block.columns[start:stop]))
+        for start, stop in itertools.pairwise([0, *starts[1:], None])
+    ]
+    return parts if all(part.time and part.signals for part in parts) else [whole]
+
+
+def _is_other_clock(time: Column, other: Column) -> bool:
+    if (time.unit, time.dated) != (other.unit, other.dated):
+        return False
+    return not np.allclose(time.values, other.values, rtol=0, atol=abs(np.median(_steps(time))) / 2, equal_nan=True)
+
+
+def _roles(block: Block) -> Roles:
     filled = [column for column in block.columns if np.isfinite(column.values).any()]
     spare = [(column, "empty") for column in block.columns if column.name and column not in filled]
     counters, times = _counters_and_times(filled) if block.tabular else ([], [])
     time = max(times, key=_merit_as_time, default=None)
     spare += [(column, "a counter") for column in counters]
-    spare += [(column, "another time column") for column in times if column is not time]
+    spare += [(column, _SECOND_TIME) for column in times if column is not time]
 
     rest = [column for column in filled if column not in counters + times]
     reasons = [_why_no_signal(column, rest) for column in rest]
@@ -58,6 +80,10 @@ def _sign_of_spectrum(columns: list[Column], time: Column | None) -> str:
         is_axis = folded(column.unit) in ("hz", "khz", "cpm") or has_word(column.name, r"freq\w*|^f$|hz|omega")
         if _is_spectral(column) or (is_axis and (_rises(steps := _steps(column)) or _rises(-steps))):
             return f"it has the column {quoted(column.name or column.unit)}"
+    # A vibration swings both ways about its middle, even with an offset.
+    heights = [column.values[np.isfinite(column.values)] for column in columns if column is not time]
+    if time and heights and all(h.min() >= 0 and h.max() > 10 * np.median(h) > 0 for h in heights):
+        return "its values are peaks on a floor of zero, and no column is named as time"
     return ""
 
 
@@ -107,7 +133,8 @@ def _rises(steps: np.ndarray) -> bool:
 def _could_be_time(steps: np.ndarray) -> bool:
     """Whether the column runs one way in many similar steps, as no vibration does."""
     moves = np.abs(steps[steps != 0])
-    if not (_rises(steps) or _rises(-steps)) or moves.size < min(steps.size, 8):
+    turns = min(np.count_nonzero(steps < 0), np.count_nonzero(steps > 0))
+    if turns > 0.02 * moves.size or moves.size < np.clip(steps.size, 1, 8):
         return False
     return bool(np.percentile(moves, 75) < 4 * np.percentile(moves, 25))
 
@@ -128,7 +155,7 @@ def _why_no_signal(column: Column, columns: list[Column]) -> str:
         return "constant"
     if quantity_of(column.name, column.unit):
         return ""
-    if has_word(column.name, _HOUSEKEEPING) or folded(column.unit) in ("°c", "°f", "degc", "%"):
+    if has_word(column.name, _HOUSEKEEPING) or folded(column.unit) in ("°c", "°f", "degc") or seconds_in(column.unit):
         return "no vibration"
     if len(column.values) > 16 and np.isin(column.values[np.isfinite(column.values)], (0, 1)).all():
         return "a flag"

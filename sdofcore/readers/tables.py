@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sdofcore.readers.cells import BLANK, MISSING, NUMBER, STAMP, TEXT, kind_of, numbers
 from sdofcore.readers.contents import Block, Column, FileError, counted, listed, quoted
 from sdofcore.readers.dates import seconds_from_stamps
+from sdofcore.readers.labels import has_word
 from sdofcore.readers.layout import Layout, Row, column_labels, rate_above
 from sdofcore.readers.limits import check_numbers
 
@@ -26,6 +27,7 @@ def table_block(above: list[Row], layout: Layout, frames: Iterable[pd.DataFrame]
     for frame in frames:
         count += len(frame) * (layout.kinds.count(NUMBER) + len(stamped))
         check_numbers(count)
+        _check_one_source(frame, layout, labels)
         values = {j: numbers(frame[j], layout.decimals[j], layout.units[j]) for j in numeric}
         kept, empty = _sort_rows(frame, values, layout, labels, unread)
         empty_rows.append(empty[kept])
@@ -44,6 +46,15 @@ def table_block(above: list[Row], layout: Layout, frames: Iterable[pd.DataFrame]
         notes.append(f"Left out as text: {listed(texts)}.")
     notes += unread.notes(count)
     return Block([columns[j] for j in sorted(columns)], rate_above(above), title, notes)
+
+
+def _check_one_source(frame: pd.DataFrame, layout: Layout, labels: list[tuple[str, str]]) -> None:
+    """Refuse rows that take turns between sensors, which would read as one signal at a multiple of the rate."""
+    for j, (name, _) in enumerate(labels):
+        if has_word(name, "sensor|channel|axis|device|node|type") and (layout.kinds[j] == TEXT or has_word(name, "id")):
+            codes, sources = pd.factorize(frame[j].dropna())
+            if len(sources) < 0.2 * len(codes) and np.mean(np.diff(codes) != 0) > 0.1:
+                raise FileError(f"the rows take turns between {listed(sources, 4)}; save each in a column of its own")
 
 
 class _Unread:

@@ -14,12 +14,12 @@ from sdofcore.readers.contents import Block, FileError, quoted
 from sdofcore.readers.decoding import decoded
 from sdofcore.readers.dialect import SPACES, find_separator, header_cells, split
 from sdofcore.readers.layout import COMMENT, Layout, Row, find_layout
-from sdofcore.readers.limits import check_columns
+from sdofcore.readers.limits import check_columns, check_samples
 from sdofcore.readers.tables import table_block
 
 _HEAD_CHARACTERS = 1 << 20
 _HEAD_LINES = 2000
-_CHUNK_CHARACTERS = 1 << 23
+_CHUNK_CHARACTERS = 1 << 21
 _MAX_LINE = 100_000
 
 
@@ -37,6 +37,7 @@ def read(file: BinaryIO) -> list[Block]:
         layout = find_layout([split(line, separator) for line in lines])
         above = _rows_above(lines[: layout.first], separator, layout)
         _check_header(above, lines[layout.first], separator)
+        _check_length(file, lines, layout)
 
         notes: list[str] = []
         chunks = itertools.chain(
@@ -62,7 +63,9 @@ def _rows_above(lines: list[str], separator: str, layout: Layout) -> list[Row]:
 
 
 def _check_header(above: list[Row], line: str, separator: str) -> None:
-    """Refuse commas that both divide cells and mark decimals, which show as more whole numbers than names."""
+    """Refuse a table whose header shows that its cells are not one a channel."""
+    if any(cell.startswith("NPTS") for row in above for cell in row):
+        raise FileError("the file has several samples on each line, as PEER records do; save one row a sample")
     names = next((row for row in reversed(above) if any(row)), [])
     cells = split(line, separator)
     is_whole = all(re.fullmatch(r"\s*[+-]?\d+(?:[eE][+-]?\d+)?\s*", cell) for cell in cells)
@@ -72,6 +75,15 @@ def _check_header(above: list[Row], line: str, separator: str) -> None:
             f"the row {quoted(line)} has {len(cells)} cells under {len(names)} names, as if commas also marked "
             "decimals; save it with semicolons between the cells, or with decimal points"
         )
+
+
+def _check_length(file: BinaryIO, lines: list[str], layout: Layout) -> None:
+    """Count the lines, which is far quicker than reading them, so that too long a file is refused at once."""
+    position = file.tell()
+    count = sum(block.count(b"\n") for block in iter(lambda: file.read(_CHUNK_CHARACTERS), b""))
+    file.seek(position)
+    filled = np.mean([bool(line.strip()) for line in lines])
+    check_samples(count * filled * max(layout.kinds.count(NUMBER) - (STAMP not in layout.kinds), 1))
 
 
 def _frames(chunks: Iterator[str], separator: str, layout: Layout, notes: list[str]) -> Iterator[pd.DataFrame]:

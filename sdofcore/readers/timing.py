@@ -79,7 +79,9 @@ def _plain_seconds(time: Column, samples: Samples) -> float:
     step = 1 / samples.sample_rate
     # Spreadsheets and MATLAB count days, from 1900 and from the year 0.
     could_be_days = step < 1e-4 and (3e4 < samples.start < 6e4 or 7e5 < samples.start < 8e5)
-    if step >= 0.99 or could_be_days or time.unit:
+    # No count of seconds is this large, but the digits of a date and a time run together are.
+    is_huge = samples.start > _EPOCH[1]
+    if step >= 0.99 or could_be_days or is_huge or time.unit:
         raise MissingRateError(
             f"the time column{_called(time)} steps by {step:.4g} in no known unit; "
             "head it with one, as in 'time (ms)', or give the sample rate in Hz"

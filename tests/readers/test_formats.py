@@ -167,6 +167,19 @@ def test_a_workbooks_dates_and_numbers_kept_as_text():
     assert_is_the_signal(read(xlsx([["When", "Z"], *rows]), "a.xlsx"))
 
 
+def test_thousands_grouped_in_text_cells_are_no_decimals():
+    rows = [[f"{10 * i:,}", x] for i, x in enumerate(SIGNAL.tolist())]
+    assert_is_the_signal(read(xlsx([["Time (ms)", "Z"], *rows]), "a.xlsx"))
+
+
+def test_lvm_with_a_time_column_for_each_channel():
+    header = "LabVIEW Measurement\t\nX_Columns\tMulti\n\t\nChannels\t2\t\t\t\nY_Unit_Label\tN\t\tg\t\n"
+    header += "Delta_X\t0.01\t\t0.01\t\nX_Value\tin\tX_Value\tout\tComment"
+    record = read(table("{t}\t{x}1\t{t}\t{x}", header), "a.lvm")
+    assert record.units == ("N", "g")
+    assert_is_the_signal(record.channel("out"))
+
+
 @pytest.mark.parametrize(("kind", "zero", "scale"), [("uint8", 128, 2**7), ("int16", 0, 2**15), ("int32", 0, 2**31)])
 def test_wav_samples_are_shares_of_full_scale(kind, zero, scale):
     shares = np.array([[-1, 0.5], [0, 0.25], [0.5, -0.5]])

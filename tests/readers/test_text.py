@@ -30,6 +30,8 @@ SPELLINGS = {
     "units in cells": table("{ms} ms,{x} m/s²", "time,Z"),
     "units after slashes": table(header="t/s,Z / m/s²"),
     "comma in a unit's bracket": table(header='"time, s","Z, m/s²"'),
+    "details under the units": table(header="time,Z\ns,m/s²\n,Smp"),
+    "time step column": table("{t:.2f},0.01{i},{x}", "time (s),dt (s),Z (m/s²)"),
     "title and settings": "Floor test, 2nd storey\nDate,2024-01-05\nGain,10\nChannels,1\n\n" + CLEAN,
     "count above": "300\n" + CLEAN,
     "rule under the header": with_line(2, "-----,-----"),
@@ -134,6 +136,24 @@ def test_a_cut_last_line_is_left_out_and_named():
     assert "truncated" in record.notes[0]
 
 
+@pytest.mark.parametrize("setting", ["fs = 1 000 Hz", "Sampling frequency (kHz),1", "Rate: 1,000", "# dt=1e-3"])
+def test_a_stated_rate_is_read_in_its_unit(setting):
+    assert_is_the_signal(read(table("{x}", f"{setting}\nx")), 1000)
+
+
+def test_tables_side_by_side_keep_their_own_times():
+    text = table("{t},{x},{ms},{x}", "t1 (s),a,t2 (s),b")
+    assert_is_the_signal(read(text))
+    assert_is_the_signal(read(text, channel="b"), 0.1)
+
+
+def test_too_many_rows_are_refused_before_they_are_parsed(monkeypatch):
+    monkeypatch.setattr("sdofcore.readers.limits.MAX_FILE_SAMPLES", 20_000)
+    monkeypatch.delattr("pandas.read_csv")
+    with pytest.raises(ValueError, match="over 20,000 samples"):
+        read("0.5\n" * 500_000, sample_rate=1)
+
+
 def test_a_file_of_many_chunks_reads_as_one(monkeypatch):
     monkeypatch.setattr("sdofcore.readers.text._HEAD_CHARACTERS", 500)
     monkeypatch.setattr("sdofcore.readers.text._CHUNK_CHARACTERS", 700)
@@ -159,6 +179,10 @@ def test_a_file_of_many_chunks_reads_as_one(monkeypatch):
         (with_line(100, "0.98,5,594", 1), "line 100 "),
         (table("{t} {x} {x}", "t a b").replace(f"1.0 {SIGNAL[100]} ", "1.0 "), "line 102 "),
         (",".join(["1.5"] * 5000), "5,000 columns"),
+        (table("{t},{x}", None, values=1 / (1 + (np.arange(300) - 80.0) ** 2)), "spectrum"),
+        (table("{t},gyro,{x}\n{t},acc,{x}", "t (s),sensor,x"), "take turns"),
+        (table("{x} {x} {x}", "NPTS= 900, DT= .01 SEC"), "several samples on each line"),
+        (",".join(map(str, SIGNAL)) + "\n" + ",".join(map(str, SIGNAL)), "2 rows of 300 columns"),
         (b"%PDF-1.7 1 2 3", "PDF"),
         (b'{"x": [1, 2]}', "JSON"),
         (np.random.default_rng(0).bytes(5000), "not text"),
