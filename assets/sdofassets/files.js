@@ -11,29 +11,12 @@ function save({filename, text}) {
 function offerFiles(model, send) {
   const chooser = document.querySelector("input[type=file]")
   if (!chooser) return null
-  const page = document.getElementById("page")
   let offered = {}
 
-  function offer(file) {
-    if (file) offered = {file, serial: send("upload", file.name, String(file.size))}
-  }
-
   chooser.addEventListener("change", () => {
-    offer(chooser.files[0])
+    const [file] = chooser.files
+    if (file) offered = {file, serial: send("upload", file.name, String(file.size))}
     chooser.value = "" // or choosing the same file again would raise no event
-  })
-  for (const button of document.querySelectorAll("[data-open]")) button.addEventListener("click", () => chooser.click())
-  document.addEventListener("dragover", (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return
-    event.preventDefault()
-    page.toggleAttribute("data-dropping", true)
-  })
-  document.addEventListener("dragleave", (event) => event.relatedTarget || page.removeAttribute("data-dropping"))
-  document.addEventListener("drop", (event) => {
-    if (!event.dataTransfer.files.length) return
-    event.preventDefault()
-    page.removeAttribute("data-dropping")
-    offer(event.dataTransfer.files[0])
   })
 
   return async function sendChunk({upload, start, stop}) {

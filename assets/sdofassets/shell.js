@@ -120,10 +120,17 @@ export function render({model}) {
   function settle() {
     // An answer to an earlier action would pull a slider back from under the pointer.
     if (model.answered !== serial) return
-    if (serial === 0) removeCanvasTabStops()
     showValues()
     writeLink()
     page.toggleAttribute("data-busy", false)
+    if (!page.hasAttribute("data-ready")) becomeReady()
+  }
+
+  function becomeReady() {
+    page.toggleAttribute("data-ready", true)
+    removeCanvasTabStops()
+    // A file may have been chosen while the page was loading.
+    document.querySelector("input[type=file]")?.dispatchEvent(new Event("change"))
   }
 
   function writeLink() {
@@ -156,9 +163,10 @@ export function render({model}) {
   const sendChunk = offerFiles(model, send)
 
   model.on("progress", () => showProgress(model.progress))
+  model.on("lists", showValues)
   model.on("sliders", buildControls)
   model.on("texts", () => showTexts(model.texts))
-  for (const name of ["values", "lists", "query", "answered"]) model.on(name, settle)
+  for (const name of ["values", "query", "answered"]) model.on(name, settle)
   model.on("msg:custom", (message) => ("upload" in message ? sendChunk(message) : save(message)))
   buildControls()
   settle()

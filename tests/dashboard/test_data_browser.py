@@ -30,9 +30,11 @@ def two_modes(tmp_path):
 
 
 def test_upload_read_the_modes_drag_the_band_and_download(visit, port, two_modes, tmp_path):
-    visitor = visit(f"http://localhost:{port}/?page=data")
+    visitor = visit(f"http://localhost:{port}/?page=data", ready="[data-open]:visible")
     page = visitor.page
-    visitor.upload(two_modes)
+    visitor.drop(two_modes)
+    expect(visitor.slot("verdict")).to_have_text("2 modes")
+    visitor.settle()
     assert visitor.frequencies() == pytest.approx([5, 17], rel=0.01)
     assert page.input_value("#rate") == "100"
     expect(page.get_by_role("checkbox", name=MARKUP)).to_be_checked()

@@ -14,6 +14,7 @@ from tornado.httpclient import AsyncHTTPClient
 
 from sdofcore import Record, identify
 from sdofdash.app import add_navigation
+from sdofdash.data import scene as scene_module
 from sdofdash.data import upload
 from sdofdash.data.choices import Choices, read_choices
 from sdofdash.data.examples import EXAMPLES
@@ -91,6 +92,17 @@ def test_corrections_refit_and_another_mode_does_not(state):
         act(state, "channel", "1", "")
 
 
+def test_a_long_records_modes_come_before_their_evidence(state, monkeypatch):
+    monkeypatch.setattr(scene_module, "LONG_RECORD", 1000)
+    state.open(EXAMPLES["floor"])
+    state.finish(state.job, state.job.run())
+    first = state.scene
+    assert len(first.lists["modes"]) == 2
+    assert "likelihood" not in first.pictures
+    assert "likelihood" in finish(state).pictures
+    assert state.scene.found is first.found
+
+
 def test_a_band_with_no_mode_says_so_on_the_page_and_in_the_report(state):
     act(state, "source", value="floor")
     scene = act(state, "band", value="40,60")
@@ -166,16 +178,18 @@ def test_an_upload_is_its_visitors_alone_and_is_freed_when_they_leave():
             unused_session_lifetime_milliseconds=10**6,
         )
         server.start()
-        for _ in range(2):
-            await AsyncHTTPClient().fetch(f"http://127.0.0.1:{port}/", request_timeout=300)
-        owner, other = pages
+        await AsyncHTTPClient().fetch(f"http://127.0.0.1:{port}/", request_timeout=300)
+        (owner,) = pages
         await owner.start()
         content = floor_csv()
         owner.shell._handle_msg({"action": "upload", "key": "mine.csv", "value": str(len(content)), "serial": 1})
         owner.shell._handle_msg({"action": "chunk", "upload": 1, "bytes": content})
         await until(lambda: owner.shell.answered == 1)
         assert owner.shell.texts["name"] == "mine.csv"
-        assert other.state.scene is None
+
+        stranger = await AsyncHTTPClient().fetch(f"http://127.0.0.1:{port}/", request_timeout=300)
+        assert b"mine.csv" not in stranger.body
+        assert pages[1].state.scene is None
 
         scene = owner.state.scene
         held = [weakref.ref(part) for part in (scene.request.source, scene.as_read.values, scene.found)]

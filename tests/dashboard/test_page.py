@@ -44,6 +44,22 @@ def test_the_worker_skips_overtaken_requests_and_ends_on_the_last():
     assert delivered == [0, -9]
 
 
+def test_the_worker_ticks_while_a_computation_lasts():
+    ticked = threading.Event()
+
+    async def wait_for_a_tick():
+        delivered = asyncio.Queue()
+
+        async def tick():
+            ticked.set()
+
+        worker = Worker(ticked.wait, lambda request, outcome: delivered.put(outcome), tick)
+        worker.submit(60)
+        return await delivered.get()
+
+    assert asyncio.run(wait_for_a_tick()) is True
+
+
 def test_an_error_leaves_the_last_good_view_and_says_why(monkeypatch):
     def compose_or_refuse(request, previous):
         if request.settings.zeta > 0.5:

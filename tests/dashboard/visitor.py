@@ -50,6 +50,15 @@ class Visitor:
         self.page.set_input_files("input[type=file]", path)
         self.settle()
 
+    def drop(self, path):
+        """Drop a text file on the page."""
+        script = """([name, text]) => {
+            const dataTransfer = new DataTransfer()
+            dataTransfer.items.add(new File([text], name))
+            document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}))
+        }"""
+        self.page.evaluate(script, [path.name, path.read_text()])
+
     def download(self, label):
         with self.page.expect_download() as download:
             self.click(label)

@@ -122,7 +122,7 @@ class DataPage:
         self._following_link &= state.job is not None
         self._show_work()
         if scene:
-            self.shell.param.update(values=_values(scene), lists=scene.lists, query=_link(scene.request))
+            self.shell.param.update(values=_values(scene), query=_link(scene.request), lists=scene.lists)
         if not (state.job or state.transfer):
             self.shell.answered = self._serial
 

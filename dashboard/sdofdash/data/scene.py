@@ -15,6 +15,8 @@ from sdofdash.plots.view import Picture
 from sdofdash.units import counted
 from sdofdash.worker import Progress
 
+LONG_RECORD = 1_000_000  # samples in all channels
+
 
 @dataclass(frozen=True)
 class Request:
@@ -36,18 +38,32 @@ class Scene:
         """The numbers of the channels that were fitted."""
         return tuple(i for i, name in enumerate(self.as_read.names, 1) if name in self.found.record.names)
 
+    @property
+    def chosen(self) -> int | None:
+        """The index of the mode on show."""
+        number = self.request.choices.mode
+        return number - 1 if number and number <= len(self.found.modes) else _strongest(self.found)
+
+    @property
+    def examined(self) -> bool:
+        return "mode" in self.texts or not self.found.modes
+
 
 def compose(request: Request, previous: Scene | None, progress: Progress) -> Scene:
-    """A file is read again only for a new rate, and choosing another mode refits nothing."""
+    """A file is read again only for a new rate, and choosing another mode refits nothing.
+
+    A long record's modes come back unexamined, so that they show at once; the same request again completes them.
+    """
     if previous and (previous.request.source, previous.request.choices.rate) != (request.source, request.choices.rate):
         previous = None
-    if previous and previous.request == request:
+    if previous and previous.request == request and previous.examined:
         return previous
     if previous and replace(previous.request.choices, mode=request.choices.mode) == request.choices:
-        return _choose_mode(replace(previous, request=request), progress)
+        return _examine(_choose_mode(replace(previous, request=request)), progress)
     progress.begin(f"Reading {request.source.name}")
     as_read = previous.as_read if previous else request.source.read(request.choices.rate)
-    return _choose_mode(_fit(request, as_read, progress), progress)
+    scene = _choose_mode(_fit(request, as_read, progress))
+    return scene if scene.found.record.values.size > LONG_RECORD else _examine(scene, progress)
 
 
 def _fit(request: Request, as_read: Record, progress: Progress) -> Scene:
@@ -70,17 +86,21 @@ def _corrected(record: Record, choices: Choices) -> Record:
     return record
 
 
-def _choose_mode(scene: Scene, progress: Progress) -> Scene:
-    found, number = scene.found, scene.request.choices.mode
-    index = number - 1 if number and number <= len(found.modes) else _strongest(found)
-    pictures = scene.pictures | {"spectrum": with_modes(scene.pictures["spectrum"], found, index)}
-    texts = scene.texts
-    if index is not None:
-        progress.begin(f"Examining mode {index + 1}")
-        pictures |= mode_pictures(found.modes[index], found.record)
-        texts = texts | summary.mode_heading(found, index)
-    lists = scene.lists | {"modes": summary.mode_rows(found, index)}
-    return replace(scene, pictures=pictures, texts=texts, lists=lists)
+def _choose_mode(scene: Scene) -> Scene:
+    pictures = scene.pictures | {"spectrum": with_modes(scene.pictures["spectrum"], scene.found, scene.chosen)}
+    return replace(
+        scene, pictures=pictures, lists=scene.lists | {"modes": summary.mode_rows(scene.found, scene.chosen)}
+    )
+
+
+def _examine(scene: Scene, progress: Progress) -> Scene:
+    """Add the evidence for the chosen mode."""
+    found, index = scene.found, scene.chosen
+    if index is None:
+        return scene
+    progress.begin(f"Examining mode {index + 1}")
+    pictures = scene.pictures | mode_pictures(found.modes[index], found.record)
+    return replace(scene, pictures=pictures, texts=scene.texts | summary.mode_heading(found, index))
 
 
 def _strongest(found: Identification) -> int | None:

@@ -1,6 +1,7 @@
 """One visitor's file, choices and work in hand, and the actions that change them."""
 
 import logging
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -99,7 +100,11 @@ class DataState:
         source = job.request.source
         if not isinstance(outcome, Exception):
             self.scene = outcome[0]
-        elif isinstance(outcome, MissingRateError) and isinstance(source, Upload):
+            if not self.scene.examined:
+                self.start(self.scene.request)
+            return
+        traceback.clear_frames(outcome.__traceback__)  # their variables hold the file's samples
+        if isinstance(outcome, MissingRateError) and isinstance(source, Upload):
             self.lacks_rate = source
         else:
             self.notice = "\n".join(filter(None, [self.notice, _explain(outcome, job.request)]))
