@@ -85,3 +85,40 @@ NO_MODE = {
     "low-passed noise": lambda rng: _filtered(_noise(rng), rng.integers(2, 9), rng.uniform(5, 50), "lowpass"),
     "band-passed noise": lambda rng: _filtered(_noise(rng), 4, rng.uniform(3, 30) * np.array([1, 1.5]), "bandpass"),
 }
+
+
+def ring_downs(rng, modes, rate, duration, knocks, noise, channels=1):
+    """Free decays of (frequency, zeta, amplitude) modes from each time in `knocks`; `noise` is relative to the RMS."""
+    times = np.arange(round(rate * duration)) / rate
+    values = np.zeros((times.size, channels))
+    for frequency, zeta, amplitude in modes:
+        pole, shape = (
+            2 * np.pi * frequency * complex(-zeta, np.sqrt(1 - zeta**2)),
+            np.cos(frequency * np.arange(channels)),
+        )
+        for knock in knocks:
+            swing = amplitude * rng.uniform(0.6, 1) * np.exp(2j * np.pi * rng.random())
+            values[times >= knock] += np.outer((swing * np.exp(pole * (times[times >= knock] - knock))).real, shape)
+    return Record(values + noise * values.std() * rng.standard_normal(values.shape), rate), [mode[:2] for mode in modes]
+
+
+def _spoilt_decay(rng):
+    record, truth = ring_downs(rng, [(5, 0.02, 1)], RATE, 10, [1], 0.05)
+    values = record.values[:, 0] + 9.81 + 0.1 * record.times + 0.3 * np.sin(2 * np.pi * 50 * record.times)
+    values[rng.integers(record.samples, size=3)] += 5
+    values[rng.integers(record.samples, size=20)] = np.nan
+    return Record(values, RATE), truth
+
+
+DECAYS = {
+    "one decay, no noise": lambda rng: ring_downs(rng, [(5, 0.02, 1)], RATE, 10, [0], 0),
+    "one decay, after a wait": lambda rng: ring_downs(rng, [(5, 0.02, 1)], RATE, 20, [3.3], 0.1),
+    "one decay, 64 samples": lambda rng: ring_downs(rng, [(50.3, 0.158, 1)], 512, 0.125, [0], 0.25),
+    "one decay, cut short": lambda rng: ring_downs(rng, [(440, 0.0002, 1)], 8000, 1, [0], 0.1),
+    "one decay, with drift, hum, spikes and gaps": _spoilt_decay,
+    "five decays": lambda rng: ring_downs(rng, [(8, 0.02, 1)], 100, 30, [1, 6, 13, 17, 24], 0.2),
+    "three modes, three channels": lambda rng: ring_downs(
+        rng, [(6, 0.01, 1), (37, 0.02, 0.3), (104, 0.005, 0.05)], 500, 16, [0.5, 8], 0.02, 3
+    ),
+    "two close modes": lambda rng: ring_downs(rng, [(20, 0.004, 1), (20.8, 0.003, 0.8)], 256, 8, [0.2], 0.05),
+}

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from common import Report, first_seed
-from faults import FAULTS, NO_MODE, RATE, faulty, other_system
+from faults import DECAYS, FAULTS, NO_MODE, RATE, faulty, other_system
 
 from sdofcore import Record, identify
 
@@ -20,7 +20,10 @@ def score(make, rng, count):
         if len(modes) == len(truth):
             right += 1
             for mode, (frequency, zeta) in zip(modes, truth, strict=True):
-                held = [np.searchsorted(mode.interval(name), true) == 1 for name, true in (("frequency", frequency), ("zeta", zeta))]
+                held = [
+                    np.searchsorted(mode.interval(name), true) == 1
+                    for name, true in (("frequency", frequency), ("zeta", zeta))
+                ]
                 rows.append([mode.frequency / frequency - 1, mode.zeta / zeta - 1, *held])
     return right / count, np.array(rows)
 
@@ -28,6 +31,7 @@ def score(make, rng, count):
 def main():
     rng, report = np.random.default_rng(first_seed(__doc__)), Report()
     cases = [(fault, partial(faulty, fault), SEEDS) for fault in FAULTS] + [("other systems", other_system, 4 * SEEDS)]
+    cases += [(name, make, SEEDS) for name, make in DECAYS.items()]
     every = []
     for name, make, count in cases:
         right, rows = score(make, rng, count)

@@ -32,7 +32,8 @@ def fit_ambient(record: Record, cleaned: Cleaned, band: Span, progress: Progress
     lines = remove_tones(bins)
     frequency = np.arange(bins.count) * step
     bins.usable &= (frequency >= band[0]) & (frequency <= band[1])
-    search = Search(bins, SLOPES.get(record.quantity, SLOPES[None]), lambda done: progress(0.7 * done))
+    hums = [100 / step, 120 / step] if record.time_unit == "s" else []
+    search = Search(bins, SLOPES.get(record.quantity, SLOPES[None]), lines, hums, lambda done: progress(0.7 * done))
     search.run()
 
     modes, fits, notes = [], [], []
@@ -44,7 +45,7 @@ def fit_ambient(record: Record, cleaned: Cleaned, band: Span, progress: Progress
         notes += [f"The mode at {mode.frequency:.4g} {record.frequency_unit} {doubt}" for doubt in doubts]
     if len(modes) >= MOST_MODES:
         notes.append(f"The search stopped at {MOST_MODES} modes; choose a band to see others.")
-    lines += search.lines
+    lines = search.lines
     tones = [Tone(float(line.centre * step), float(np.abs(line.amplitudes * cleaned.scales).max())) for line in lines]
     peaks = [(fit.poles[0].centre, fit.poles[0].width) for fit in fits] + [(line.centre, 1.0) for line in lines]
     return Findings(modes, tones, notes, _overview(record, cleaned, bins, measured, fits, peaks))

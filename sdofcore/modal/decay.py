@@ -22,6 +22,7 @@ from sdofcore.modal.summaries import LADDER, Findings, Progress, Span
 from sdofcore.record import Record
 
 _FREQUENCIES_TRIED = 3
+_MOST_UNEXPLAINED = 0.08
 
 
 def fit_decays(record: Record, cleaned: Cleaned, band: Span, progress: Progress) -> Findings | None:
@@ -82,7 +83,10 @@ def _rings_freely(search: RingSearch, pole: complex) -> bool:
     with suppress(TooShortError), search.restored(pole) as group:
         fit = RingFit(search.stretches, group, REACH, search.limits)
         fall = -fit.poles[0].real * search.longest.length
-        return not _is_tone(fit, search) and unexplained(fit, fit.poles[0]) < 0.06 * min(fall / 3, 1.0) ** 2
+        # The channels' noise is about 1 a bin. A floor taken from this band would hide an ambient mode's skirts.
+        left = fit.energy - 2 * sum(residual.size for residual in fit.residuals)
+        explained = np.sum(fit.misfit([]) ** 2) - fit.energy
+        return not _is_tone(fit, search) and left < _MOST_UNEXPLAINED * min(fall / 3, 1.0) ** 2 * explained
     return False
 
 
@@ -110,7 +114,8 @@ def _findings(record: Record, search: RingSearch, spans: list[Span], scales: Flo
                 mode, doubt = _describe(record, search, fit, spans, scales)
                 modes.append(mode)
                 notes += [f"The mode at {mode.frequency:.4g} {record.frequency_unit} {doubt}"] * bool(doubt)
-            elif abs(pole.real) < 0.2 * search.resolution:
+            # One that close to a mode only stands in for the mode's departure from a linear decay.
+            elif all(abs(other.imag - pole.imag) > 2 * search.resolution for other in group[1:]):
                 strength = np.linalg.norm(amplitudes, axis=1).mean(axis=0) * scales
                 tones.append(Tone(pole.imag * record.sample_rate / math.tau, float(strength.max())))
     listed = ", ".join(f"{start:.4g} to {stop:.4g}" for start, stop in spans[:6]) + ", …" * (len(spans) > 6)

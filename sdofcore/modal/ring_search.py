@@ -134,18 +134,19 @@ class RingSearch:
             return False
         cores = {pole: fit.near(pole) for pole in fit.poles}
         own, left, count = cores[fit.poles[0]]
+        broad = abs(fit.poles[0].real) > 0.05 * fit.poles[0].imag
         # A peak that a ring-down explains only in part is ambient vibration, whose damping this fit would get wrong.
-        if self.amplitudes and left > 0.2 * own + 2 * count * _floor(fit):
+        if self.amplitudes and left > 0.2 * own + 2 * count * _floor(fit) * (not broad):
             return False
         for i, pole in enumerate(fit.poles):
             for other in fit.poles[:i]:
                 apart = abs(pole.imag - other.imag) / (abs(pole.real) + abs(other.real) + 0.3 * self.resolution)
                 weaker, stronger = sorted((cores[pole][0], cores[other][0]))
                 # Real damping varies with amplitude, which a second pole on or faintly beside the first would mimic.
-                steady_and_ringing = (
-                    min(abs(pole.real), abs(other.real)) < 0.01 * self.resolution < 0.01 * abs(pole.real + other.real)
-                )
-                if not steady_and_ringing and (apart < 0.8 or weaker < 0.15 * stronger / apart**2):
+                steady = min(abs(pole.real), abs(other.real)) < 0.01 * self.resolution
+                if not (steady and abs(pole.imag - other.imag) > 2 * self.resolution) and (
+                    apart < 0.8 or weaker < 0.15 * stronger / apart**2
+                ):
                     return False
         return True
 

@@ -14,19 +14,24 @@ from sdofcore.modal.whittle import BandFit, Slope
 
 MOST_MODES = 60
 _REACH = 9.0
+_ROUNDS = 4
 # Past this there is no peak, only a corner, which a filter makes as well.
 _MOST_ZETA = 0.55
-_BROAD_ZETA = 0.08
+_STEEPEST = 10.0
+_THIN_ZETA = 0.001
 _SPLIT_GAIN, _SPLIT_HINT = 10.0, 6.5
 
 
 class Search:
-    """After `run`: the `poles`, the wandering tones in `lines`, and in `rivals` two poles that nearly replaced one."""
+    """After `run`: the `poles`, all tones in `lines`, and in `rivals` each pole that two others nearly replaced.
 
-    def __init__(self, bins: Bins, slope: Slope, progress: Progress) -> None:
+    `hums` are the bins of twice the mains frequencies, whose odd harmonics may show without their fundamental.
+    """
+
+    def __init__(self, bins: Bins, slope: Slope, lines: list[Line], hums: list[float], progress: Progress) -> None:
         self.bins, self.slope, self.progress = bins, slope, progress
         self.poles: list[Pole] = []
-        self.lines: list[Line] = []
+        self.lines, self._hums = list(lines), hums
         self.rivals: list[tuple[Pole, list[Pole]]] = []
         self._channels = len(bins.transform)
 
@@ -36,17 +41,18 @@ class Search:
             self.progress(0.5 * i / len(suspects))
             self._consider(suspect)
         examined: list[Pole] = []
-        for round_ in range(4):
+        for round_ in range(_ROUNDS + 1):
             self._refit_all()
             fresh = [pole for pole in self.poles if not any(_alike(pole, old) for old in examined)]
-            if not fresh:
-                return
+            if not fresh or round_ == _ROUNDS:
+                break
             for i, pole in enumerate(fresh):
                 self.progress(1 - 0.5**round_ * (0.5 - 0.25 * i / len(fresh)))
                 with suppress(TooFewBinsError):
                     self._look_around(pole)
             examined += fresh
-        self._refit_all()
+        with suppress(TooFewBinsError):
+            self._sort_out_machines()
 
     def _suspects(self) -> list[Pole]:
         """Peaks of each channel and of their sum, narrowest first, so that a cluster is not taken for one mode."""
@@ -86,7 +92,13 @@ class Search:
             if not band.low < found.centre < band.high:
                 return None
             if _alike(found, pole) or max(found.width, pole.width) < 1:
-                return fit if found.zeta < _MOST_ZETA else None
+                # On a narrow band, one ripple of a broad peak can pass for a mode, and the rest for background.
+                wider = Band(self.bins, found, 4 * _REACH, others, direction)
+                check = BandFit(wider, [Pole(found.centre, min(3 * found.zeta, 0.4))], wider.neighbours, self.slope)
+                broader = check.poles[0]
+                if broader.zeta > 1.4 * found.zeta and found.apart(broader) < 1 and check.misfit[1] > 0.01:
+                    fit = check
+                return fit if fit.poles[0].zeta < _MOST_ZETA else None
             if pole.zeta >= _MOST_ZETA <= found.zeta:
                 return None
             pole = Pole(found.centre, min(max(found.zeta, 0.3 / found.centre), 4 * pole.zeta, _MOST_ZETA))
@@ -107,12 +119,10 @@ class Search:
         if self._is_tone(fit):
             self._drop_tone(fit)
             return False
-        if _lacks_skirts(fit):
+        if _lacks_skirts(fit) or abs(fit.slope - 2) > _STEEPEST:
             return False
         width = max(pole.zeta, 1 / pole.centre)
         over_edge = min(gain((pole.centre * math.exp(side * width), side * 2 / width)) for side in (-1, 1))
-        if pole.zeta < _BROAD_ZETA:
-            return over_edge > 0.6 * needed
         # Few bins cannot tell a broad peak from an edge; then the oscillator wins if it fits as physics says.
         natural = -1 < fit.slope < 5 and abs(fit.slope - self.slope[0]) < self.slope[1] and fit.misfit[1] > 0.005
         return over_edge > (-1.0 if natural and not rest else 0.6 * needed)
@@ -120,7 +130,7 @@ class Search:
     def _is_tone(self, fit: BandFit) -> bool:
         band, pole = fit.band, fit.poles[0]
         ring_downs = math.tau * pole.width
-        if ring_downs < (20 if pole.zeta < 0.001 else 1.5):
+        if ring_downs < (20 if pole.zeta < _THIN_ZETA else 1.5):
             return True
         # A tone that wanders in frequency keeps its amplitude, while a mode's comes and goes.
         near = np.abs(band.index - pole.centre) < max(4 * pole.width, 8)
@@ -131,6 +141,21 @@ class Search:
         at = np.minimum(np.arange(envelope.size) * self.bins.size // envelope.size, taper.size - 1)
         steady = envelope[taper[at] > 0.95 * taper[at].max()]
         return steady.var() / steady.mean() ** 2 < 0.08 + 0.25 * ring_downs / (ring_downs + 30)
+
+    def _sort_out_machines(self) -> None:
+        """Call a pole a tone if it is a hair-thin harmonic of one, or only fills the space between several."""
+        mains = [
+            line.centre / 2 for line in self.lines if any(abs(line.centre / hum - 1) < 0.005 for hum in self._hums)
+        ]
+        bases = np.array([*mains, *(line.centre for line in self.lines)])
+        for pole in list(self.poles):
+            orders, tolerance = np.round(pole.centre / bases), 1.5 * pole.width + 1 + 5e-4 * pole.centre
+            harmonic = ((orders <= 40) & (np.abs(orders * bases - pole.centre) < tolerance)).any()
+            among = sum(abs(line.centre - pole.centre) < 3 * pole.width for line in self.lines)
+            if (harmonic and pole.zeta < _THIN_ZETA) or (among >= 3 and pole.zeta < 10 * _THIN_ZETA):
+                self.poles.remove(pole)
+                band = Band(self.bins, pole, _REACH, self.poles)
+                self._drop_tone(BandFit(band, [pole], band.neighbours, self.slope))
 
     def _drop_tone(self, fit: BandFit) -> None:
         band, pole, bins = fit.band, fit.poles[0], self.bins

@@ -41,12 +41,11 @@ def find_stretches(cleaned: Cleaned, weights: Floats, frequency: float) -> list[
             for gap in np.flatnonzero(~cleaned.seen[start:end])[:1]:
                 end = start + gap
             if end - start >= _FEWEST_SAMPLES:
-                found.append((envelope[top], filtered[first:last].sum(), slice(start, end)))
+                found.append((envelope[top], filtered[max(top - 2 * cycle, first) : stop].sum(), slice(start, end)))
 
     strongest = max((height for height, _, _ in found), default=0.0)
     found = sorted((each for each in found if each[0] > 0.01 * strongest), key=lambda each: -each[1])
-    quiet = np.quantile(smooth, 0.1)
-    if sum(energy for _, energy, _ in found) < 0.7 * (filtered.sum() - quiet * filtered.size):
+    if sum(energy for _, energy, _ in found) < 0.7 * np.maximum(filtered - 2 * smooth.min(), 0.0).sum():
         return []
     return sorted((stretch for _, _, stretch in found[:_MOST_STRETCHES]), key=lambda stretch: stretch.start)
 

@@ -26,6 +26,8 @@ SLOPES: dict[str | None, Slope] = {
 }
 
 _BACKGROUND_SLOPE = 3.0
+# Tight, or a tilted edge could imitate any peak.
+_PASS_BAND_SLOPE = 0.5
 # Only keeps the search from drifting where the data say nothing.
 _LOOSE = 15.0
 _BLOCKS = 12
@@ -36,7 +38,7 @@ class BandFit:
 
     With `edge`, a (place, sharpness) to start from, the model also has a filter's edge: the rival to a resonance.
     The parameters are log f_n and log ζ of each free pole, all log heights, p, the background's log level and q,
-    then the edge's log height, log place and sharpness.
+    then the edge's slope, log height, log place and sharpness.
     """
 
     def __init__(
@@ -57,12 +59,12 @@ class BandFit:
         self._slope_at = len(start)
         start += [slope[0], floor, 0.0]
         if edge:
-            start += [math.log(np.average(band.power, weights=band.counts)), math.log(edge[0]), edge[1]]
+            start += [0.0, math.log(np.average(band.power, weights=band.counts)), math.log(edge[0]), edge[1]]
         self._start = np.array(start)
         self._pull = np.full(len(start), 1 / _LOOSE)
         self._pull[self._slope_at], self._pull[self._slope_at + 2] = 1 / slope[1], 1 / _BACKGROUND_SLOPE
         if edge:
-            self._pull[-1] /= abs(edge[1])
+            self._pull[-4], self._pull[-1] = 1 / _PASS_BAND_SLOPE, 1 / (_LOOSE * abs(edge[1]))
         self._latest: tuple[bytes, Floats, Floats] | None = None
         self.x = optimize.leastsq(
             lambda x: self._system(x)[0],
@@ -104,9 +106,8 @@ class BandFit:
         if self._edged:
             distance = self._log_centres - x[-2]
             passed = special.expit(-x[-1] * distance)
-            parts.append(edge := _exp(x[-3] + x[at] * offset) * passed)
-            slopes[at] += edge * offset
-            slopes[-3:] = edge, edge * (1 - passed) * x[-1], -edge * (1 - passed) * distance
+            parts.append(edge := _exp(x[-3] + x[-4] * offset) * passed)
+            slopes[-4:] = edge * offset, edge, edge * (1 - passed) * x[-1], -edge * (1 - passed) * distance
         blur = self.band.blur
         return (
             (np.array(parts), slopes)
