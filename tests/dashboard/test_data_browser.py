@@ -47,6 +47,8 @@ def test_upload_read_the_modes_drag_the_band_and_download(visit, port, two_modes
         pytest.approx([1, -1], abs=0.05),
         pytest.approx([-1, 1], abs=0.05),
     )
+    page.get_by_role("radio", name="Mode 2").press("ArrowUp")
+    expect(visitor.slot("mode")).to_have_text("Mode 1")
 
     visitor.drag_across("spectrum", 12, 22)
     band = [float(page.input_value(f"#band_{end}")) for end in ("low", "high")]

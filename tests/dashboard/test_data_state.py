@@ -70,6 +70,12 @@ def test_a_simulated_example_gives_what_it_says_it_holds(state, key, kind, modes
     assert [tone.frequency for tone in found.tones] == pytest.approx(tones, rel=1e-3)
 
 
+def test_the_sunspots_give_the_solar_cycle(state):
+    scene = act(state, "source", value="sunspots")
+    assert 10 < 1 / scene.found.modes[scene.chosen].frequency < 11.5
+    assert scene.texts["frequency_unit"] == "cycles/year"
+
+
 def test_choices_survive_their_link_and_a_bad_value_spares_the_rest():
     choices = Choices(99.5, (1, 3), "velocity", "µm/s", 0.0, 12.25, -1.5, 1.7e9 + 0.25, 2)
     assert read_choices(choices.texts()) == (choices, [])

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from bokeh.core.properties import value
 
 from sdofcore import Curve, Identification, Record
 from sdofdash.plots import style
@@ -37,8 +36,7 @@ class FittedView(RangeView):
             background_fill_color="fill",
             border_line_color=style.ACCENT,
             text_color="ink",
-            text_font=value(style.FONT),
-            text_font_size="11px",
+            **style.LABEL,
             source=self.layer("modes", "x", "y", "number", "fill", "ink"),
         )
         self.share_axis_below()

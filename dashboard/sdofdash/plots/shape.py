@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from bokeh.core.properties import value
 from numpy.typing import ArrayLike
 
 from sdofdash.plots import style
@@ -28,8 +27,7 @@ class ShapeView(View):
             y_offset=-5,
             background_fill_color="white",
             text_color=style.INK,
-            text_font=value(style.FONT),
-            text_font_size="11px",
+            **style.LABEL,
             source=channels,
         )
         self.figure.yaxis.visible = False

@@ -5,6 +5,8 @@ The legends in the style sheets use the same colours.
 
 from typing import Any
 
+from bokeh.core.properties import value
+
 INK = "#1B2430"
 MUTED = "#566070"
 RULE = "#C9CFD8"
@@ -22,6 +24,8 @@ CONTENT_MARKERS = {"resonant": "circle", "mixed": "square", "high": "triangle"}
 CONTENT_OUTLINES = {**CONTENT_COLOURS, "high": "#7A5A0C"}
 
 FONT = "system-ui, sans-serif"
+# Text within a plot. A bare font name would be taken for a column's.
+LABEL: dict[str, Any] = {"text_font": value(FONT), "text_font_size": "11px"}
 
 
 def apply(figure: Any, *, grid: bool) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from bokeh.core.properties import value
 from bokeh.models import LinearColorMapper
 from bokeh.palettes import Cividis256
 from numpy.typing import NDArray
@@ -63,8 +62,7 @@ class SurfaceView(View):
             background_fill_color="white",
             background_fill_alpha=0.88,
             text_color=style.INK,
-            text_font=value(style.FONT),
-            text_font_size="11px",
+            **style.LABEL,
             source=self.layer("labels", "x", "y", "text"),
         )
         add_marks(self)
