@@ -42,7 +42,7 @@ class Surface(Printed):
     @property
     def likelihood(self) -> Floats:
         """Scaled to a peak of 1."""
-        return np.exp(self.nlml.min() - self.nlml)
+        return np.exp((self.nlml.min() - self.nlml) / self.inflation)
 
     def threshold(self, level: float = 0.95) -> float:
         """The rise in NLML above its minimum that bounds the joint confidence region: χ²/2 for two parameters."""

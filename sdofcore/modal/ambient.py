@@ -34,15 +34,20 @@ def fit_ambient(record: Record, cleaned: Cleaned, band: Span, progress: Progress
     bins.usable &= (frequency >= band[0]) & (frequency <= band[1])
     hums = [100 / step, 120 / step] if record.time_unit == "s" else []
     search = Search(bins, SLOPES.get(record.quantity, SLOPES[None]), lines, hums, lambda done: progress(0.7 * done))
-    search.run()
+    # Rounding a sine leaves a forest of faint lines, which would pass for modes.
+    if lines and all(np.var(cleaned.values, axis=1) < cleaned.steps**2 / 8):
+        search.lines = [line for line in lines if any(np.abs(line.amplitudes) > cleaned.steps / 2)]
+    else:
+        search.run()
 
-    modes, fits, notes = [], [], []
+    modes, fits, doubted = [], [], []
     for i, pole in enumerate(sorted(search.poles, key=lambda pole: pole.centre)):
         progress(0.7 + 0.3 * i / len(search.poles))
         mode, fit, doubts = _describe(record, cleaned, search, pole)
         modes.append(mode)
         fits.append(fit)
-        notes += [f"The mode at {mode.frequency:.4g} {record.frequency_unit} {doubt}" for doubt in doubts]
+        doubted += [(doubt, mode.frequency) for doubt in doubts]
+    notes = summaries.doubt_notes(doubted, record.frequency_unit)
     if len(modes) >= MOST_MODES:
         notes.append(f"The search stopped at {MOST_MODES} modes; choose a band to see others.")
     lines = search.lines
@@ -59,6 +64,7 @@ def _fit_among(bins: Bins, pole: Pole, reach: float, others: list[Pole], slope: 
     """Close neighbours are fitted too, so that doubt about them enters this pole's errors."""
     band = Band(bins, pole, reach, others)
     close = [other for other in band.neighbours if pole.apart(other) < 5 and band.low < other.centre < band.high]
+    close = close if pole.weights is None else []
     fit = BandFit(band, [pole, *close], [other for other in band.neighbours if other not in close], slope)
     if close and not _stayed(fit, pole):
         return BandFit(band, [pole], band.neighbours, slope)
@@ -108,14 +114,16 @@ def _describe(record: Record, cleaned: Cleaned, search: Search, pole: Pole) -> t
     widen = 1.0
     if fit.misfit[1] < _MISFIT_CHANCE:
         widen = math.sqrt(fit.misfit[0])
-        doubts.append("has a peak that one oscillator fits poorly, so its intervals are widened.")
+        doubts.append("One oscillator fits the peak poorly, so the intervals are widened")
     errors = widen * np.array([estimate.frequency_error, estimate.zeta_error])
     for pair in [pair for single, pair in search.rivals if single.apart(pole) < 0.3][-1:]:
         nearer = min(pair, key=pole.apart)
         errors = np.hypot(errors, np.log([nearer.centre / pole.centre, nearer.zeta / pole.zeta]) / 2)
-        doubts.append("may be two close modes, so its intervals are widened; a longer record would tell.")
+        doubts.append("A longer record may show two close modes, so the intervals are widened")
     if math.tau * pole.width < _FEW_RING_DOWNS:
-        doubts.append("rings for much of the record, so its damping is rough; record for longer.")
+        doubts.append("The record is short beside the ring-down, so the damping is rough")
+    if any(abs(math.log(each.zeta / estimate.zeta)) > 3 * errors[1] for each in estimates[chosen:]):
+        doubts.append("Wider bands give another damping, so this one describes only the peak itself")
     estimate = replace(estimate, frequency_error=float(errors[0]), zeta_error=float(errors[1]))
 
     bands = [(each.band.low * step, each.band.high * step) for each in fits]
@@ -178,13 +186,8 @@ def _overview(
 
 
 def _surface(fit: BandFit, estimate: Estimate, step: float, omega_unit: str) -> Surface:
-    # The other parameters follow frequency and damping as they would at the peak of a Gaussian.
-    follow = fit.covariance[:, :2] @ np.linalg.inv(fit.covariance[:2, :2])
-    # A background far under the peak has a logarithm too loose for that, and must not be carried up into it.
-    follow[2:][np.diag(fit.covariance)[2:] > 4] = 0.0
-
     def nlml(frequency: float, zeta: float) -> float:
-        return fit.nlml(fit.x + follow @ (np.log([frequency / step, zeta]) - fit.x[:2])) / fit.dispersion
+        return fit.profile(Pole(frequency / step, zeta)) / fit.dispersion
 
     return summaries.surface(estimate, _estimate(fit, step), nlml, omega_unit)
 
@@ -199,7 +202,10 @@ def _track(record: Record, fit: BandFit, slope: Slope) -> Track:
             continue
         bins = Bins(np.einsum("c,ct->t", fit.band.weights, whole.values[:, part])[None], whole.seen[part])
         ratio = bins.size / whole.size
-        bins.usable &= np.isin(np.round(np.arange(bins.count) / ratio), fit.band.index)
+        within = np.round(np.arange(bins.count) / ratio).astype(int)
+        bins.usable &= (
+            whole.usable[np.minimum(within, whole.count - 1)] & (within >= fit.band.low) & (within <= fit.band.high)
+        )
         own, *others = (Pole(each.centre * ratio, each.zeta) for each in (*fit.poles, *fit.held))
         with suppress(TooFewBinsError):
             band = Band(bins, own, LADDER[-1], others)

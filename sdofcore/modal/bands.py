@@ -1,7 +1,7 @@
 """One mode's band of bins, as a short table of mean powers along one direction across the channels."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import fft
@@ -17,10 +17,14 @@ _GROUP_SHARE = 0.15
 
 @dataclass(frozen=True)
 class Pole:
-    """A resonance, with its natural frequency in bins."""
+    """A resonance, with its natural frequency in bins.
+
+    `weights` combine the channels so as to cancel an overlapping mode of another shape; most poles need none.
+    """
 
     centre: float
     zeta: float
+    weights: Floats | None = field(default=None, compare=False)
 
     @property
     def width(self) -> float:
@@ -35,10 +39,10 @@ class Pole:
 class Band:
     """The usable bins within `reach` widths of a pole, in groups of `counts` bins with a mean `power` each.
 
-    Channels are combined by `weights`: along the strongest direction at the pole (`direction` 0) or the next.
+    Channels are combined by `weights`: the pole's own, or else along the strongest direction at the pole.
     """
 
-    def __init__(self, bins: Bins, pole: Pole, reach: float, others: list[Pole], direction: int = 0) -> None:
+    def __init__(self, bins: Bins, pole: Pole, reach: float, others: list[Pole]) -> None:
         self.bins = bins
         ratio = min(math.exp(min(reach * pole.zeta, 2.0)), _WIDEST_RATIO)
         first = max(math.floor(min(pole.centre / ratio, pole.centre - _FEWEST_EACH_SIDE)), 0)
@@ -47,11 +51,13 @@ class Band:
         if self.index.size < 10:
             raise TooFewBinsError
         self.low, self.high = int(self.index[0]), int(self.index[-1])
-        margin = (self.high - self.low) / 2
-        self.neighbours = [other for other in others if self.low - margin < other.centre < self.high + margin]
+        middle, half = (self.high + self.low) / 2, (self.high - self.low) / 2
+        self.neighbours = [
+            other for other in others if abs(other.centre - middle) < max(2 * half, half + 10 * other.width)
+        ]
 
         self.channels = bins.transform[:, self.index]
-        self.scales, self.weights = self._combination(pole, direction)
+        self.scales, self.weights = self._combination(pole)
         self.series = self.channels[0] if len(self.channels) == 1 else np.einsum("c,cb->b", self.weights, self.channels)
         self.starts = self._group_starts([pole, *self.neighbours])
         self.counts = np.diff(self.starts, append=self.index.size).astype(float)
@@ -62,16 +68,27 @@ class Band:
     def mean(self, values: np.ndarray) -> Floats:
         return np.add.reduceat(values, self.starts, axis=-1) / self.counts
 
-    def _combination(self, pole: Pole, direction: int) -> tuple[Floats, Floats]:
+    def _combination(self, pole: Pole) -> tuple[Floats, Floats]:
         if len(self.channels) == 1:
             return np.ones(1), np.ones(1)
-        step = self.index.size // 5000 + 1
-        sample = self.channels[:, ::step]
         # Each channel in units of its own level around the mode, so that a noisy one does not drown the rest.
-        scales = np.sqrt(np.median(np.abs(sample) ** 2, axis=1))
-        near = sample / scales[:, None] / (1 + ((self.index[::step] - pole.centre) / max(pole.width, 1.0)) ** 2)
-        axes = np.linalg.eigh(np.einsum("ab,cb->ac", near, near.conj()).real)[1]
-        return scales, axes[:, -1 - direction] / scales
+        scales = np.median(np.abs(self.channels[:, :: self.index.size // 5000 + 1]), axis=1) / math.sqrt(math.log(2))
+        if pole.weights is not None:
+            return scales, pole.weights / np.linalg.norm(pole.weights * scales)
+        return scales, np.linalg.eigh(self._products(pole.centre, pole.width, scales))[1][:, -1] / scales
+
+    def _products(self, centre: float, width: float, scales: Floats) -> Floats:
+        """The scaled channels' cross-spectral matrix around `centre`."""
+        step = self.index.size // 5000 + 1
+        near = self.channels[:, ::step] / scales[:, None] / (1 + ((self.index[::step] - centre) / max(width, 1.0)) ** 2)
+        return np.einsum("ab,cb->ac", near, near.conj()).real
+
+    def separating_weights(self, pole: Pole) -> Floats:
+        """Two combinations of the channels: the one most confined to the peak's lower side, and to its upper."""
+        below, above = (self._products(pole.centre + side * pole.width, pole.width, self.scales) for side in (-1, 1))
+        strengths, axes = np.linalg.eigh(below + above)
+        whiten = axes[:, -2:] / np.sqrt(np.maximum(strengths[-2:], 1e-12 * strengths[-1]))
+        return (whiten @ np.linalg.eigh(whiten.T @ (above - below) @ whiten)[1]).T / self.scales
 
     def _group_starts(self, poles: list[Pole]) -> np.ndarray:
         edges = [float(self.low)]
@@ -85,12 +102,10 @@ class Band:
         """How gaps mix the groups' powers: the matrix that debiases Whittle's likelihood."""
         if (leakage := self.bins.leakage) is None:
             return None
-        distance = np.append(self.index[self.starts], self.high + 1) - 0.5 - self.centres[:, None]
-        span = self.high - self.low + 2
-        within = np.interp(
-            np.abs(distance), np.append(0, np.arange(span) + 0.5)[: leakage.size + 1], np.append(0, leakage[:span])
-        )
-        blur = np.diff(np.sign(distance) * within, axis=1)
+        edges = np.append(self.index[self.starts], self.high + 1)
+        # Summed twice, so that differences give the leakage from every bin of one group to every bin of another.
+        twice = np.append(0.0, np.cumsum(leakage[: edges[-1] - edges[0]]))
+        blur = -np.diff(np.diff(twice[np.abs(edges - edges[:, None])], axis=0), axis=1)
         return blur / blur.sum(axis=1, keepdims=True)
 
     def in_time(self, spectrum: np.ndarray, chosen: np.ndarray | slice = slice(None)) -> Floats:

@@ -21,10 +21,14 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True, eq=False)
 class Cleaned:
-    """`values[channel]` is in units of `scales[channel]`, and is 0 in the long gaps, where `seen` is false."""
+    """`values[channel]` is in units of `scales[channel]`, and is 0 in the long gaps, where `seen` is false.
+
+    `steps` are the channels' smallest differences in those units, and `bridged` the share of samples made up.
+    """
 
     values: Floats
     scales: Floats
+    steps: Floats
     seen: Mask
     bridged: float
     notes: list[str]
@@ -48,6 +52,7 @@ def clean(record: Record) -> Cleaned:
         )
     # A fixed seed, so that one record always gives one answer.
     rng = np.random.default_rng(0)
+    steps = np.array([_smallest_step(channel) for channel in values])
     scales, spikes, bridged = np.empty(len(values)), 0, 0
     for i, channel in enumerate(values):
         missing = np.isnan(channel) & seen
@@ -64,7 +69,12 @@ def clean(record: Record) -> Cleaned:
         notes.append(f"Missing samples in short gaps, bridged from the samples around them: {bridged}.")
     if not seen.all():
         notes.append(f"Long gaps take {1 - seen.mean():.1%} of the record; the fits allow for them.")
-    return Cleaned(values, scales, seen, bridged / seen.sum(), notes)
+    return Cleaned(values, scales, steps / scales, seen, bridged / seen.sum(), notes)
+
+
+def _smallest_step(channel: Floats) -> float:
+    steps = np.diff(np.unique(channel[:100_000]))
+    return float(min(steps[np.isfinite(steps)], default=0.0))
 
 
 def _detrend(channel: Floats, present: Mask) -> float:

@@ -104,7 +104,7 @@ def _estimate(fit: RingFit, sample_rate: float) -> Estimate:
 
 
 def _findings(record: Record, search: RingSearch, spans: list[Span], scales: Floats, progress: Progress) -> Findings:
-    modes, tones, notes = [], [], []
+    modes, tones, doubted = [], [], []
     for i, pole in enumerate(sorted(search.amplitudes, key=abs)):
         progress(i / len(search.amplitudes))
         with suppress(TooShortError), search.restored(pole) as group:
@@ -113,12 +113,13 @@ def _findings(record: Record, search: RingSearch, spans: list[Span], scales: Flo
             if not _is_tone(fit, search):
                 mode, doubt = _describe(record, search, fit, spans, scales)
                 modes.append(mode)
-                notes += [f"The mode at {mode.frequency:.4g} {record.frequency_unit} {doubt}"] * bool(doubt)
+                doubted += [(doubt, mode.frequency)] * bool(doubt)
             # One that close to a mode only stands in for the mode's departure from a linear decay.
             elif all(abs(other.imag - pole.imag) > 2 * search.resolution for other in group[1:]):
                 strength = np.linalg.norm(amplitudes, axis=1).mean(axis=0) * scales
                 tones.append(Tone(pole.imag * record.sample_rate / math.tau, float(strength.max())))
     listed = ", ".join(f"{start:.4g} to {stop:.4g}" for start, stop in spans[:6]) + ", …" * (len(spans) > 6)
+    notes = summaries.doubt_notes(doubted, record.frequency_unit)
     notes.insert(0, f"Fitted as {len(spans)} free decay{'s' * (len(spans) > 1)}: {listed} {record.time_unit}.")
     return Findings(modes, tones, notes, _overview(record, search, scales, modes), tuple(spans))
 
@@ -139,9 +140,9 @@ def _describe(record: Record, search: RingSearch, fit: RingFit, spans: list[Span
 
     estimate, doubt = summaries.with_band_doubt(estimates, chosen), ""
     if unexplained(fit, fit.poles[0]) > 0.002:
-        doubt = "does not decay quite as a linear oscillator would, so its intervals are widened."
+        doubt = "The decay is not quite a linear oscillator's, so the intervals are widened"
     if scattered := _with_scatter(estimate, [single for single in each if single]):
-        estimate, doubt = scattered, "differs from decay to decay, so its intervals are widened."
+        estimate, doubt = scattered, "The decays disagree, so the intervals are widened"
     amplitudes = np.concatenate([values[:2] for values in fit.amplitudes])
     track = summaries.track(spans, each)
     mode = Mode(

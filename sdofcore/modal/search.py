@@ -1,12 +1,15 @@
 """Which modes an ambient record holds. A pole is kept only if it beats every simpler account of its band."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from sdofcore.modal.bands import Band, Pole, TooFewBinsError
 from sdofcore.modal.bins import Bins
+from sdofcore.modal.impostors import belongs_to_tones, is_tone, lacks_skirts
 from sdofcore.modal.peaks import find_peaks
 from sdofcore.modal.summaries import Progress
 from sdofcore.modal.tones import Line
@@ -18,7 +21,6 @@ _ROUNDS = 4
 # Past this there is no peak, only a corner, which a filter makes as well.
 _MOST_ZETA = 0.55
 _STEEPEST = 10.0
-_THIN_ZETA = 0.001
 _SPLIT_GAIN, _SPLIT_HINT = 10.0, 6.5
 
 
@@ -41,18 +43,24 @@ class Search:
             self.progress(0.5 * i / len(suspects))
             self._consider(suspect)
         examined: list[Pole] = []
-        for round_ in range(_ROUNDS + 1):
-            self._refit_all()
+        for round_ in range(_ROUNDS):
+            self._refit_all(self._is_peak)
             fresh = [pole for pole in self.poles if not any(_alike(pole, old) for old in examined)]
-            if not fresh or round_ == _ROUNDS:
+            if not fresh:
                 break
             for i, pole in enumerate(fresh):
                 self.progress(1 - 0.5**round_ * (0.5 - 0.25 * i / len(fresh)))
                 with suppress(TooFewBinsError):
                     self._look_around(pole)
             examined += fresh
-        with suppress(TooFewBinsError):
-            self._sort_out_machines()
+        # Only now, since a mode beside one not yet found looks lopsided, as an edge does.
+        self._refit_all(lambda fit: self._is_peak(fit) and self._is_resonance(fit))
+        for pole in list(self.poles):
+            with suppress(TooFewBinsError):
+                band = Band(self.bins, pole, _REACH, [other for other in self.poles if other is not pole])
+                if belongs_to_tones(band, pole, self.lines, self._hums):
+                    self.poles.remove(pole)
+                    self._drop_tone(BandFit(band, [pole], band.neighbours, self.slope))
 
     def _suspects(self) -> list[Pole]:
         """Peaks of each channel and of their sum, narrowest first, so that a cluster is not taken for one mode."""
@@ -74,88 +82,63 @@ class Search:
                 suspects.append(pole)
         return suspects
 
-    def _consider(self, suspect: Pole, direction: int = 0) -> None:
+    def _consider(self, suspect: Pole) -> None:
         covered = any(abs(suspect.centre - pole.centre) < max(pole.width, suspect.width) for pole in self.poles)
-        if (covered and not direction) or len(self.poles) >= MOST_MODES:
-            return
-        with suppress(TooFewBinsError):
-            fit = self._settle(suspect, self.poles, direction)
-            if fit and (direction or self._distinct(fit.poles[0], self.poles)) and self._is_mode(fit):
-                self.poles.append(fit.poles[0])
+        if not covered and len(self.poles) < MOST_MODES:
+            with suppress(TooFewBinsError):
+                fit = self._settle(suspect, self.poles)
+                if fit and self._distinct(fit.poles[0], self.poles) and self._is_peak(fit):
+                    self.poles.append(fit.poles[0])
 
-    def _settle(self, pole: Pole, others: list[Pole], direction: int = 0) -> BandFit | None:
+    def _settle(self, pole: Pole, others: list[Pole]) -> BandFit | None:
         """Fit a pole, moving and resizing its band until the two agree."""
         for _ in range(5):
-            band = Band(self.bins, pole, _REACH, others, direction)
+            band = Band(self.bins, pole, _REACH, others)
             fit = BandFit(band, [pole], band.neighbours, self.slope)
             found = fit.poles[0]
             if not band.low < found.centre < band.high:
                 return None
             if _alike(found, pole) or max(found.width, pole.width) < 1:
                 # On a narrow band, one ripple of a broad peak can pass for a mode, and the rest for background.
-                wider = Band(self.bins, found, 4 * _REACH, others, direction)
-                check = BandFit(wider, [Pole(found.centre, min(3 * found.zeta, 0.4))], wider.neighbours, self.slope)
+                wider = Band(self.bins, found, 4 * _REACH, others)
+                check = BandFit(wider, [replace(found, zeta=min(3 * found.zeta, 0.4))], wider.neighbours, self.slope)
                 broader = check.poles[0]
                 if broader.zeta > 1.4 * found.zeta and found.apart(broader) < 1 and check.misfit[1] > 0.01:
                     fit = check
                 return fit if fit.poles[0].zeta < _MOST_ZETA else None
             if pole.zeta >= _MOST_ZETA <= found.zeta:
                 return None
-            pole = Pole(found.centre, min(max(found.zeta, 0.3 / found.centre), 4 * pole.zeta, _MOST_ZETA))
+            pole = replace(found, zeta=min(max(found.zeta, 0.3 / found.centre), 4 * pole.zeta, _MOST_ZETA))
         return None
 
-    def _is_mode(self, fit: BandFit) -> bool:
-        """Whether the first pole is needed, and is neither a tone nor a filter's work. A tone is noted and dropped."""
-        band, pole = fit.band, fit.poles[0]
-        rest = [*fit.poles[1:], *fit.held]
-        # Noise has more chances to imitate a narrow peak than a broad one, and one more with each channel.
-        needed = math.log(self.bins.count / max(pole.width, 1.0)) + 6.5 + 0.8 * (self._channels - 1)
-
-        def gain(edge: tuple[float, float] | None) -> float:
-            return (BandFit(band, [], rest, self.slope, edge).value - fit.value) / fit.dispersion
-
-        if gain(None) < needed:
+    def _is_peak(self, fit: BandFit) -> bool:
+        """Whether the pole is needed, and no tone. A tone is noted and its bins are dropped."""
+        if self._gain(fit, None) < self._needed(fit.poles[0]):
             return False
-        if self._is_tone(fit):
+        if is_tone(fit):
             self._drop_tone(fit)
             return False
-        if _lacks_skirts(fit) or abs(fit.slope - 2) > _STEEPEST:
-            return False
+        return not lacks_skirts(fit) and abs(fit.slope - 2) < _STEEPEST
+
+    def _is_resonance(self, fit: BandFit) -> bool:
+        """Whether the pole is a better account of its band than a filter's edge."""
+        pole = fit.poles[0]
         width = max(pole.zeta, 1 / pole.centre)
-        over_edge = min(gain((pole.centre * math.exp(side * width), side * 2 / width)) for side in (-1, 1))
-        # Few bins cannot tell a broad peak from an edge; then the oscillator wins if it fits as physics says.
-        natural = -1 < fit.slope < 5 and abs(fit.slope - self.slope[0]) < self.slope[1] and fit.misfit[1] > 0.005
-        return over_edge > (-1.0 if natural and not rest else 0.6 * needed)
+        gain = min(self._gain(fit, (pole.centre * math.exp(side * width), side * 2 / width)) for side in (-1, 1))
+        # Few bins cannot tell a broad peak, or one on another's skirts, from an edge; then physics breaks the tie.
+        natural = (
+            -1.5 < fit.slope < 5.5 and abs(fit.slope - self.slope[0]) < 1.2 * self.slope[1] and fit.misfit[1] > 0.005
+        )
+        tie = -3.0 if pole.zeta < 0.05 else -1.0 if not fit.held else 2.0
+        return gain > (tie if natural else 0.6 * self._needed(pole))
 
-    def _is_tone(self, fit: BandFit) -> bool:
-        band, pole = fit.band, fit.poles[0]
-        ring_downs = math.tau * pole.width
-        if ring_downs < (20 if pole.zeta < _THIN_ZETA else 1.5):
-            return True
-        # A tone that wanders in frequency keeps its amplitude, while a mode's comes and goes.
-        near = np.abs(band.index - pole.centre) < max(4 * pole.width, 8)
-        if near.sum() < 8:
-            return True
-        envelope = band.in_time(band.series, near)
-        taper = self.bins.taper
-        at = np.minimum(np.arange(envelope.size) * self.bins.size // envelope.size, taper.size - 1)
-        steady = envelope[taper[at] > 0.95 * taper[at].max()]
-        return steady.var() / steady.mean() ** 2 < 0.08 + 0.25 * ring_downs / (ring_downs + 30)
+    def _needed(self, pole: Pole) -> float:
+        """Noise has more chances to imitate a narrow peak than a broad one, and more with each channel."""
+        return math.log(self.bins.count / max(pole.width, 1.0)) + 6.5 + 0.8 * (self._channels - 1)
 
-    def _sort_out_machines(self) -> None:
-        """Call a pole a tone if it is a hair-thin harmonic of one, or only fills the space between several."""
-        mains = [
-            line.centre / 2 for line in self.lines if any(abs(line.centre / hum - 1) < 0.005 for hum in self._hums)
-        ]
-        bases = np.array([*mains, *(line.centre for line in self.lines)])
-        for pole in list(self.poles):
-            orders, tolerance = np.round(pole.centre / bases), 1.5 * pole.width + 1 + 5e-4 * pole.centre
-            harmonic = ((orders <= 40) & (np.abs(orders * bases - pole.centre) < tolerance)).any()
-            among = sum(abs(line.centre - pole.centre) < 3 * pole.width for line in self.lines)
-            if (harmonic and pole.zeta < _THIN_ZETA) or (among >= 3 and pole.zeta < 10 * _THIN_ZETA):
-                self.poles.remove(pole)
-                band = Band(self.bins, pole, _REACH, self.poles)
-                self._drop_tone(BandFit(band, [pole], band.neighbours, self.slope))
+    def _gain(self, fit: BandFit, edge: tuple[float, float] | None) -> float:
+        """The log likelihood that the pole gains over the background alone, or over a filter's edge."""
+        return (BandFit(fit.band, [], fit.held, self.slope, edge).value - fit.value) / fit.dispersion
 
     def _drop_tone(self, fit: BandFit) -> None:
         band, pole, bins = fit.band, fit.poles[0], self.bins
@@ -177,13 +160,12 @@ class Search:
         """Two overlapping poles of like width only describe one peak's imperfect shape."""
         return all(pole.apart(other) > 0.7 or not 1 / 8 < pole.width / other.width < 8 for other in others)
 
-    def _refit_all(self) -> None:
-        """Refit each pole among its neighbours, the broadest first, and drop any that they have made needless."""
+    def _refit_all(self, keep: Callable[[BandFit], bool]) -> None:
+        """Refit each pole among its neighbours, the broadest first, and drop those not to `keep`."""
         for pole in sorted(self.poles, key=lambda pole: -pole.zeta):
             self.poles.remove(pole)
             with suppress(TooFewBinsError):
-                fit = self._settle(pole, self.poles)
-                if fit and self._is_mode(fit):
+                if (fit := self._settle(pole, self.poles)) and keep(fit):
                     self.poles.append(fit.poles[0])
 
     def _look_around(self, pole: Pole) -> None:
@@ -194,19 +176,33 @@ class Search:
         ratio, terms = np.zeros((2, band.high - band.low + 1))
         ratio[band.index - band.low] = np.abs(band.series) ** 2 / np.repeat(fit.model, band.counts.astype(int))
         terms[band.index - band.low] = 1 / fit.dispersion
-        self._split(pole, others)
+        if pair := (self._channels > 1 and self._split_by_shape(pole, others)) or self._split(pole, others):
+            self.poles = [*others, *pair]
         for peak in sorted(find_peaks(ratio, terms), key=lambda peak: -peak.score)[:3]:
             self._consider(Pole(band.low + peak.centre, 0.7 * peak.width / (band.low + peak.centre)))
-        if self._channels > 1:
-            self._consider(pole, direction=1)
 
-    def _split(self, pole: Pole, others: list[Pole]) -> None:
+    def _split_by_shape(self, pole: Pole, others: list[Pole]) -> list[Pole]:
+        """Two poles too close for one spectrum to part, which different combinations of the channels show alone."""
+        if any(pole.apart(other) < 3 for other in others):
+            return []
+        fits = []
+        for weights in Band(self.bins, pole, _REACH, others).separating_weights(pole):
+            fit = self._settle(replace(pole, weights=weights), others)
+            if not fit or pole.apart(fit.poles[0]) > 3 or self._gain(fit, None) < 2 * self._needed(fit.poles[0]):
+                return []
+            fits.append(fit)
+        first, second = (fit.poles[0] for fit in fits)
+        error = math.sqrt(sum(fit.covariance[0, 0] * fit.dispersion for fit in fits))
+        return [first, second] if abs(math.log(first.centre / second.centre)) > 4 * error else []
+
+    def _split(self, pole: Pole, others: list[Pole]) -> list[Pole]:
+        """Two poles in place of one, if they fit its peak far better."""
         band = Band(self.bins, pole, 6.0, others)
         single = BandFit(band, [pole], band.neighbours, self.slope)
         pairs = [
             BandFit(
                 band,
-                [Pole(pole.centre * math.exp(step * pole.zeta), share * pole.zeta) for step in steps],
+                [Pole(pole.centre * math.exp(step * pole.zeta), share * pole.zeta, pole.weights) for step in steps],
                 band.neighbours,
                 self.slope,
             )
@@ -218,20 +214,12 @@ class Search:
             if inside and self._distinct(first, [second, *others]) and self._distinct(second, others):
                 gain = (single.value - pair.value) / pair.dispersion
                 if gain > _SPLIT_GAIN:
-                    self.poles = [*others, first, second]
-                elif gain > _SPLIT_HINT:
+                    return pair.poles
+                if gain > _SPLIT_HINT:
                     self.rivals.append((pole, pair.poles))
-                return
+                break
+        return []
 
 
 def _alike(pole: Pole, other: Pole) -> bool:
     return abs(pole.centre - other.centre) < max(other.width, 0.5) and 0.7 < pole.zeta / other.zeta < 1.4
-
-
-def _lacks_skirts(fit: BandFit) -> bool:
-    """Whether the spectrum falls away on both sides far faster than a resonance can, as band-passed noise does."""
-    band, pole = fit.band, fit.poles[0]
-    distance = np.log(band.centres / pole.centre) / pole.zeta
-    sides = [(side * distance > 2.5) & (side * distance < 9) for side in (-1, 1)]
-    ratio = band.power / fit.model
-    return all(side.any() and np.average(ratio[side], weights=band.counts[side]) < 0.3 for side in sides)

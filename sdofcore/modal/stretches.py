@@ -29,6 +29,9 @@ def find_stretches(cleaned: Cleaned, weights: Floats, frequency: float) -> list[
     gaps = np.round(runs(~cleaned.seen) / step).astype(int).ravel()
     cuts = np.unique(np.clip([0, *runs(risen)[:, 0], *gaps, envelope.size], 0, envelope.size))
 
+    if cuts.size > 8 * _MOST_STRETCHES:
+        return []
+
     found = []
     for first, last in zip(cuts[:-1], cuts[1:], strict=True):
         top = first + int(envelope[first:last].argmax())

@@ -36,6 +36,14 @@ def with_band_doubt(estimates: Sequence[Estimate], chosen: int) -> Estimate:
     return replace(best, frequency_error=float(frequency), zeta_error=float(zeta))
 
 
+def doubt_notes(doubted: Sequence[tuple[str, float]], unit: str) -> list[str]:
+    """One sentence for each doubt, with the frequencies of the modes that it concerns."""
+    return [
+        f"{doubt}: {', '.join(f'{frequency:.4g}' for each, frequency in doubted if each == doubt)} {unit}."
+        for doubt in dict(doubted)
+    ]
+
+
 def widening(bands: Sequence[Span], estimates: Sequence[Estimate], chosen: int) -> Widening:
     low, high, frequency, zeta, zeta_low, zeta_high = np.array(
         [

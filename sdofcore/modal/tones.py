@@ -93,7 +93,7 @@ def _fit_line(bins: Bins, top: int, response: Callable[[Floats], np.ndarray]) ->
     level, terms = (near, core.sum() - 1.5) if near > 1.5 * far else (left.mean(), index.size - 1.5)
     # The chance that noise puts such a line in any bin, from the F distribution.
     surprise = terms * math.log1p(strength / (level * terms)) / bins.dispersion
-    significant = surprise > math.log(bins.count) + 5 + len(data)
+    significant = surprise > math.log(bins.count) + 6.5 + len(data)
     return Line(top + best.x, 2 * amplitudes) if significant and (near < 3 * far or strength > 500 * near) else None
 
 

@@ -75,7 +75,8 @@ class BandFit:
             maxfev=80,
         )[0]
         self.value = self.nlml(self.x)
-        self.poles = [Pole(*map(float, pair)) for pair in np.exp(self._log_poles(self.x)[: len(free)])]
+        found = np.exp(self._log_poles(self.x)).tolist()
+        self.poles = [Pole(centre, zeta, pole.weights) for pole, (centre, zeta) in zip(free, found, strict=False)]
 
     def _height_near(self, pole: Pole) -> float:
         band = self.band
@@ -130,6 +131,17 @@ class BandFit:
 
     def nlml(self, x: Floats) -> float:
         return float(np.sum(self._system(x)[0] ** 2) / 2)
+
+    def profile(self, pole: Pole) -> float:
+        """The NLML with the first pole held there, after a few Gauss–Newton steps in the other parameters."""
+        x = np.append(np.log([pole.centre, pole.zeta]), self.x[2:])
+        lowest = self.nlml(x)
+        for _ in range(3):
+            residuals, jacobian = self._system(x)
+            normal = jacobian[:, 2:].T @ jacobian[:, 2:]
+            x[2:] -= np.linalg.solve(normal + np.eye(len(normal)), residuals @ jacobian[:, 2:])
+            lowest = min(lowest, self.nlml(x))
+        return lowest
 
     @cached_property
     def model(self) -> Floats:
