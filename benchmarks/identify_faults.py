@@ -39,7 +39,8 @@ def main():
         frequency, zeta = np.median(rows[:, :2], axis=0)
         report.figure(
             name,
-            f"count {right:.0%}, median f {frequency:+.2%}, ζ {zeta:+.1%}, covers {rows[:, 2].mean():.0%} {rows[:, 3].mean():.0%}",
+            f"count {right:.0%}, median f {frequency:+.2%}, ζ {zeta:+.1%}, "
+            f"covers {rows[:, 2].mean():.0%} {rows[:, 3].mean():.0%}",
             right >= 0.9 and abs(frequency) <= 0.005 and abs(zeta) <= 0.15,
         )
     held = np.vstack(every)[:, 2:].mean(axis=0)

@@ -13,22 +13,21 @@ from sdofdash import summary
 from sdofdash.assets import TEMPLATES, read_asset
 from sdofdash.plots.fitted import with_modes
 from sdofdash.plots.modal import mode_pictures, mode_views, record_pictures, record_views
-from sdofdash.plots.view import Picture, Span, View
+from sdofdash.plots.view import Picture, View
 
 
 def render_report(
     identification: Identification,
     title: str,
     *,
-    band: Span | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> str:
     """The table, the notes and every mode's plots.
 
-    `band` is the one given to `identify`, if any. `progress` is told the share done, and may raise to cancel.
+    `progress` is told the share done, and may raise to cancel.
     """
     record = identification.record
-    pictures = record_pictures(identification, record, band)
+    pictures = record_pictures(identification, record, identification.band)
     pictures["spectrum"] = with_modes(pictures["spectrum"], identification, None)
     plots = _serialised(record_views(), pictures, "")
     views = mode_views()  # figures are slow to build, so each mode is shown in the same ones in turn
@@ -41,7 +40,7 @@ def render_report(
 
     return TEMPLATES.get_template("report.html").render(
         title=title,
-        band=band,
+        band=identification.band,
         texts=summary.overview(identification) | summary.extent(record),
         modes=summary.mode_rows(identification),
         headings=[summary.mode_heading(identification, index) for index in range(len(identification.modes))],

@@ -4,6 +4,7 @@ import math
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -93,21 +94,29 @@ def _climb(search: Search, pole: Pole, step: float) -> tuple[list[BandFit], int]
                 fits.append(fit)
     fits = [fit for fit in fits if _stayed(fit, pole)] or fits[:1]
     estimates = [_estimate(fit, step) for fit in fits]
-    for i in range(1, len(fits)):
-        if fits[i].misfit[1] < _MISFIT_CHANCE or any(_disagree(narrow, estimates[i]) for narrow in estimates[:i]):
-            return fits, max(i - 2, 0)
-    return fits, len(fits) - 1
+    sound = [
+        i
+        for i, fit in enumerate(fits)
+        if fit.misfit[1] > _MISFIT_CHANCE and not any(_disagree(narrow, estimates[i]) for narrow in estimates[:i])
+    ]
+    # A real fault only grows with the band, so a failure followed by a success was chance.
+    widest = max(sound, default=0)
+    return fits, widest if widest == len(fits) - 1 else max(widest - 1, 0)
 
 
 def _disagree(narrow: Estimate, wide: Estimate) -> bool:
     """Hausman's test: a narrow band is part of a wide one, so their difference has the difference of variances."""
     spread = math.sqrt(max(narrow.zeta_error**2 - wide.zeta_error**2, (0.3 * narrow.zeta_error) ** 2))
-    return abs(math.log(narrow.zeta / wide.zeta)) > 3 * spread
+    return abs(math.log(narrow.zeta / wide.zeta)) > 3.7 * spread
 
 
 def _describe(record: Record, cleaned: Cleaned, search: Search, pole: Pole) -> tuple[Mode, BandFit, list[str]]:
     step = record.sample_rate / search.bins.size
     fits, chosen = _climb(search, pole, step)
+    # A free slope costs precision, so a background that could be white noise is taken to be.
+    level = BandFit(fits[chosen].band, fits[chosen].poles, fits[chosen].held, search.slope, white=True)
+    if level.value - fits[chosen].value < 1.5 and _stayed(level, pole):
+        fits[chosen] = level
     estimates = [_estimate(fit, step) for fit in fits]
     fit, estimate, doubts = fits[chosen], summaries.with_band_doubt(estimates, chosen), []
 
@@ -129,7 +138,7 @@ def _describe(record: Record, cleaned: Cleaned, search: Search, pole: Pole) -> t
     bands = [(each.band.low * step, each.band.high * step) for each in fits]
     mode = Mode(
         **vars(estimate),
-        shape=summaries.unit_shape(_channel_terms(fit)[0], fit.band.scales * cleaned.scales),
+        shape=summaries.unit_shape(_shape_products(fit), fit.band.scales * cleaned.scales),
         band=bands[chosen],
         curve=_curve(
             fit,
@@ -143,6 +152,16 @@ def _describe(record: Record, cleaned: Cleaned, search: Search, pole: Pole) -> t
         _track=partial(_track, record, fit, search.slope),
     )
     return mode, fit, doubts
+
+
+def _shape_products(fit: BandFit) -> Floats:
+    """φφᵀ of the scaled channels."""
+    band, pole = fit.band, fit.poles[0]
+    if pole.weights is None:
+        return _channel_terms(fit)[0]
+    # Overlapping peaks cannot be told apart by frequency, but this pole's own series holds it alone.
+    shape = band.products(pole.centre, pole.width, band.scales) @ (band.weights * band.scales)
+    return np.outer(shape, shape)
 
 
 def _channel_terms(fit: BandFit) -> Floats:
@@ -213,4 +232,4 @@ def _track(record: Record, fit: BandFit, slope: Slope) -> Track:
             if band.low < found.poles[0].centre < band.high and found.covariance[1, 1] < 2:
                 estimates[i] = _estimate(found, record.sample_rate / bins.size)
     times = record.start + edges / record.sample_rate
-    return summaries.track(list(zip(times[:-1], times[1:], strict=True)), estimates)
+    return summaries.track(list(pairwise(times)), estimates)

@@ -75,9 +75,9 @@ class Band:
         scales = np.median(np.abs(self.channels[:, :: self.index.size // 5000 + 1]), axis=1) / math.sqrt(math.log(2))
         if pole.weights is not None:
             return scales, pole.weights / np.linalg.norm(pole.weights * scales)
-        return scales, np.linalg.eigh(self._products(pole.centre, pole.width, scales))[1][:, -1] / scales
+        return scales, np.linalg.eigh(self.products(pole.centre, pole.width, scales))[1][:, -1] / scales
 
-    def _products(self, centre: float, width: float, scales: Floats) -> Floats:
+    def products(self, centre: float, width: float, scales: Floats) -> Floats:
         """The scaled channels' cross-spectral matrix around `centre`."""
         step = self.index.size // 5000 + 1
         near = self.channels[:, ::step] / scales[:, None] / (1 + ((self.index[::step] - centre) / max(width, 1.0)) ** 2)
@@ -85,7 +85,7 @@ class Band:
 
     def separating_weights(self, pole: Pole) -> Floats:
         """Two combinations of the channels: the one most confined to the peak's lower side, and to its upper."""
-        below, above = (self._products(pole.centre + side * pole.width, pole.width, self.scales) for side in (-1, 1))
+        below, above = (self.products(pole.centre + side * pole.width, pole.width, self.scales) for side in (-1, 1))
         strengths, axes = np.linalg.eigh(below + above)
         whiten = axes[:, -2:] / np.sqrt(np.maximum(strengths[-2:], 1e-12 * strengths[-1]))
         return (whiten @ np.linalg.eigh(whiten.T @ (above - below) @ whiten)[1]).T / self.scales

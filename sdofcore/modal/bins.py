@@ -9,8 +9,8 @@ from sdofcore.checks import Floats
 from sdofcore.fourier import power
 from sdofcore.modal.cleaning import Mask, runs
 
-# The share of the record faded at each end: enough to stop leakage from far peaks, at a 5% cost in variance.
-FADE = 0.05
+# The share of the record faded at each end: enough to stop leakage from far peaks, at a 3% cost in variance.
+FADE = 0.03
 # The lowest bins hold what is left of the trend.
 FIRST_BIN = 2
 

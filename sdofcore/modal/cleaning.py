@@ -14,7 +14,7 @@ _ORDER = 24
 _LONGEST_BRIDGE = 12
 _SPIKE_DEVIATIONS = 7.0
 # Noise this far down changes no mode, and keeps a noise-free record's rounding errors from looking like one.
-_DITHER = 1e-7
+DITHER = 1e-7
 
 Mask = NDArray[np.bool_]
 
@@ -57,7 +57,7 @@ def clean(record: Record) -> Cleaned:
     for i, channel in enumerate(values):
         missing = np.isnan(channel) & seen
         scales[i] = _detrend(channel, seen & ~missing)
-        channel += _DITHER * rng.standard_normal(channel.size, np.float32)
+        channel += DITHER * rng.standard_normal(channel.size, np.float32)
         spikes += _repair(channel, missing, seen, rng)
         bridged = max(bridged, int(missing.sum()))
         channel[~seen] = 0.0

@@ -85,7 +85,7 @@ def _rings_freely(search: RingSearch, pole: complex) -> bool:
         fall = -fit.poles[0].real * search.longest.length
         # The channels' noise is about 1 a bin. A floor taken from this band would hide an ambient mode's skirts.
         left = fit.energy - 2 * sum(residual.size for residual in fit.residuals)
-        explained = np.sum(fit.misfit([]) ** 2) - fit.energy
+        explained = float(np.sum(fit.misfit([]) ** 2)) - fit.energy
         return not _is_tone(fit, search) and left < _MOST_UNEXPLAINED * min(fall / 3, 1.0) ** 2 * explained
     return False
 
@@ -192,9 +192,10 @@ def _curve(fit: RingFit, index: int, scales: Floats, rate: float) -> Curve:
     chosen = slice(None, None, len(fit.residuals[index]) // 1000 + 1)
     measured, left = stretch.transform[band, channel][chosen], fit.residuals[index][chosen, channel]
     model, unit = measured - left, summaries.density_unit(scales[channel], rate)
-    along = (left * np.exp(-1j * np.angle(model))).real / math.sqrt(fit.level / 2)
+    level = np.mean(np.abs(np.concatenate(fit.residuals)[:, channel]) ** 2) + 1e-300
+    along = (left * np.exp(-1j * np.angle(model))).real / math.sqrt(level / 2)
     frequency = stretch.omega[band][chosen] * rate / math.tau
-    return Curve(frequency, np.abs(measured) ** 2 * unit, (np.abs(model) ** 2 + fit.level) * unit, along)
+    return Curve(frequency, np.abs(measured) ** 2 * unit, (np.abs(model) ** 2 + level) * unit, along)
 
 
 def _overview(record: Record, search: RingSearch, scales: Floats, modes: list[Mode]) -> Curve:

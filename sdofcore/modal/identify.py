@@ -57,6 +57,7 @@ def identify(
         tones=tuple(tones),
         notes=(*record.notes, *notes),
         record=record,
+        band=None if band is None else limits,
         decays=found.decays,
         spectrum=found.spectrum,
     )

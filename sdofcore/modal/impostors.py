@@ -1,10 +1,11 @@
-"""Peaks that fit as modes and are not: tones that wander, and band-passed noise."""
+"""Peaks that fit as modes and are not: tones that wander, leakage, and band-passed noise."""
 
 import math
 
 import numpy as np
 
 from sdofcore.modal.bands import Band, Pole
+from sdofcore.modal.cleaning import DITHER
 from sdofcore.modal.tones import Line
 from sdofcore.modal.whittle import BandFit
 
@@ -49,6 +50,16 @@ def _unsteadiness(band: Band, centre: float, reach: float) -> float:
     weights = taper[np.minimum(np.arange(envelope.size) * band.bins.size // envelope.size, taper.size - 1)]
     steady = envelope[weights >= 0.95 * weights.max()]
     return float(steady.var() / steady.mean() ** 2)
+
+
+def is_leakage(fit: BandFit) -> bool:
+    """Whether a peak in an otherwise empty part of the spectrum comes from the record's faded ends, or the dither."""
+    band, pole = fit.band, fit.poles[0]
+    if fit.terms(fit.x)[0][0].max() < 1000 * DITHER**2 * (band.weights @ band.weights):
+        return True
+    near = band.series[np.abs(band.index - pole.centre) < max(2 * pole.width, 4)]
+    # A Hann window, applied across the bins, silences the ends; it keeps 3/8 of the power of anything steady.
+    return near.size > 4 and bool(np.mean(np.abs(np.diff(near, 2) / 4) ** 2) < 0.01 * np.mean(np.abs(near) ** 2))
 
 
 def lacks_skirts(fit: BandFit) -> bool:

@@ -115,7 +115,7 @@ class Tone:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Identification(Printed):
-    """The `modes` and `tones` of `record`, which holds the channels and the window that were analysed.
+    """The `modes` and `tones` of `record`, which holds the channels and the window analysed, within `band`.
 
     `kind` is "ambient" or "decay", and `decays` lists the start and stop of each free decay that was fitted.
     `notes` say what was done and what is in doubt.
@@ -126,6 +126,7 @@ class Identification(Printed):
     tones: tuple[Tone, ...]
     notes: tuple[str, ...]
     record: Record
+    band: tuple[float, float] | None
     decays: tuple[tuple[float, float], ...]
     spectrum: Curve
 
@@ -155,6 +156,7 @@ class Identification(Printed):
             "samples": record.samples,
             "time_unit": record.time_unit,
             "window": [record.start, record.start + record.duration],
+            "band": list(self.band) if self.band else None,
             "channels": list(record.names),
             "quantity": record.quantity,
             "decays": [list(decay) for decay in self.decays],

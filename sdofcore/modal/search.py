@@ -9,7 +9,7 @@ import numpy as np
 
 from sdofcore.modal.bands import Band, Pole, TooFewBinsError
 from sdofcore.modal.bins import Bins
-from sdofcore.modal.impostors import belongs_to_tones, is_tone, lacks_skirts
+from sdofcore.modal.impostors import belongs_to_tones, is_leakage, is_tone, lacks_skirts
 from sdofcore.modal.peaks import find_peaks
 from sdofcore.modal.summaries import Progress
 from sdofcore.modal.tones import Line
@@ -73,7 +73,7 @@ class Search:
                 peaks += find_peaks(bins.power(weights), terms)
         # A heavily damped mode peaks only as a velocity.
         squares = np.arange(1.0, bins.count + 1) ** 2
-        for tilt in {0: [1], 4: [-1]}.get(self.slope[0], [1, -1] * (self.slope[1] > 2)):
+        for tilt in (tilt for tilt in (1, -1) if abs(2 - 2 * tilt - self.slope[0]) < self.slope[1]):
             peaks += [peak for peak in find_peaks(total * squares**tilt, terms) if peak.width > 0.1 * peak.centre]
         suspects: list[Pole] = []
         for peak in sorted(peaks, key=lambda peak: (peak.width, -peak.score)):
@@ -113,7 +113,7 @@ class Search:
 
     def _is_peak(self, fit: BandFit) -> bool:
         """Whether the pole is needed, and no tone. A tone is noted and its bins are dropped."""
-        if self._gain(fit, None) < self._needed(fit.poles[0]):
+        if self._gain(fit, None) < self._needed(fit.poles[0]) or is_leakage(fit):
             return False
         if is_tone(fit):
             self._drop_tone(fit)

@@ -1,6 +1,7 @@
 """Where a record rings down: stretches that start at a knock or a release and only fall."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 from scipy import fft, ndimage
@@ -33,7 +34,7 @@ def find_stretches(cleaned: Cleaned, weights: Floats, frequency: float) -> list[
         return []
 
     found = []
-    for first, last in zip(cuts[:-1], cuts[1:], strict=True):
+    for first, last in pairwise(cuts):
         top = first + int(envelope[first:last].argmax())
         # With beats the highest crest can come late; the ring-down began at the first one nearly as high.
         top = first + int(np.argmax(envelope[first:last] >= 0.7 * envelope[top]))

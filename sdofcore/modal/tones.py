@@ -79,7 +79,7 @@ def _fit_line(bins: Bins, top: int, response: Callable[[Floats], np.ndarray]) ->
     weights = (np.abs(bins.transform[:, top]) / levels) ** 2
 
     def fitted(offset: float) -> tuple[np.ndarray, Floats]:
-        shape = response(index - top - offset)
+        shape = response(index - np.float64(top + offset))
         amplitudes = data @ shape.conj() / np.vdot(shape, shape)
         return amplitudes, weights @ np.abs(data - np.outer(amplitudes, shape)) ** 2
 

@@ -25,7 +25,7 @@ SLOPES: dict[str | None, Slope] = {
     None: (2, 3),
 }
 
-_BACKGROUND_SLOPE = 3.0
+_BACKGROUND_SLOPE, _WHITE_SLOPE = 3.0, 0.3
 # Tight, or a tilted edge could imitate any peak.
 _PASS_BAND_SLOPE = 0.5
 # Only keeps the search from drifting where the data say nothing.
@@ -37,6 +37,7 @@ class BandFit:
     """A fit of the `free` poles, with `held` ones whose heights alone are fitted.
 
     With `edge`, a (place, sharpness) to start from, the model also has a filter's edge: the rival to a resonance.
+    With `white`, the background is held nearly level.
     The parameters are log f_n and log ζ of each free pole, all log heights, p, the background's log level and q,
     then the edge's slope, log height, log place and sharpness.
     """
@@ -48,6 +49,7 @@ class BandFit:
         held: Sequence[Pole],
         slope: Slope,
         edge: tuple[float, float] | None = None,
+        white: bool = False,
     ) -> None:
         self.band, self.held, self._free_count, self._edged = band, list(held), len(free), edge is not None
         self._log_centres = np.log(band.centres)
@@ -62,7 +64,10 @@ class BandFit:
             start += [0.0, math.log(np.average(band.power, weights=band.counts)), math.log(edge[0]), edge[1]]
         self._start = np.array(start)
         self._pull = np.full(len(start), 1 / _LOOSE)
-        self._pull[self._slope_at], self._pull[self._slope_at + 2] = 1 / slope[1], 1 / _BACKGROUND_SLOPE
+        self._pull[self._slope_at], self._pull[self._slope_at + 2] = (
+            1 / slope[1],
+            1 / (_WHITE_SLOPE if white else _BACKGROUND_SLOPE),
+        )
         if edge:
             self._pull[-4], self._pull[-1] = 1 / _PASS_BAND_SLOPE, 1 / (_LOOSE * abs(edge[1]))
         self._latest: tuple[bytes, Floats, Floats] | None = None

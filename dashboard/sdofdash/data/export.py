@@ -28,8 +28,7 @@ def export(scene: Scene, form: str, progress: Progress) -> tuple[str, str]:
             return f"{stem}-modes.json", json.dumps(scene.found.to_dict(), indent=2, allow_nan=False)
         case _:
             progress.begin("Drawing the report")
-            band = scene.request.choices.band(scene.as_read)
-            return f"{stem}-report.html", render_report(scene.found, source.name, band=band, progress=progress.report)
+            return f"{stem}-report.html", render_report(scene.found, source.name, progress=progress.report)
 
 
 def modes_csv(found: Identification, name: str) -> str:

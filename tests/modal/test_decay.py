@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from faults import DECAYS, MODE, RATE, response, ring_downs
+from scipy import optimize
+
+from sdofcore import Record, identify
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("case", DECAYS)
+def test_free_decays_are_recognised_and_fitted(case, seed):
+    record, truth = DECAYS[case](np.random.default_rng(seed))
+    result = identify(record)
+    assert result.kind == "decay"
+    assert len(result.modes) == len(truth), result
+    for mode, (frequency, zeta) in zip(result.modes, truth, strict=True):
+        assert np.searchsorted(mode.interval("frequency", 0.9995), frequency) == 1
+        assert np.searchsorted(mode.interval("zeta", 0.9995), zeta) == 1
+        assert mode.zeta == pytest.approx(zeta, rel=0.2 if record.samples < 100 else 0.05)
+
+
+def test_a_decay_agrees_with_least_squares_in_time():
+    record, _ = ring_downs(np.random.default_rng(0), [(5, 0.02, 1)], RATE, 6, [0], 0.2)
+
+    def model(t, frequency, zeta, a, b):
+        phase = 2 * np.pi * frequency * t
+        return np.exp(-zeta * phase) * (
+            a * np.cos(phase * np.sqrt(1 - zeta**2)) + b * np.sin(phase * np.sqrt(1 - zeta**2))
+        )
+
+    best, covariance = optimize.curve_fit(model, record.times, record.values[:, 0], (5, 0.02, 1, 1))
+    (mode,) = identify(record).modes
+    for name, value, error in zip(("frequency", "zeta"), best, np.sqrt(np.diag(covariance)), strict=False):
+        assert getattr(mode, name) == pytest.approx(value, abs=1.5 * error)
+        assert np.ptp(mode.interval(name)) == pytest.approx(2 * 1.96 * error, rel=0.4)
+
+
+def test_repeated_decays_are_listed_tracked_and_give_shapes():
+    record, _ = ring_downs(np.random.default_rng(0), [(8, 0.02, 1)], 100, 20, [1, 8, 14], 0.05, channels=3)
+    result = identify(record)
+    (mode,) = result.modes
+    assert [start for start, _ in result.decays] == pytest.approx([1, 8, 14], abs=0.3)
+    assert mode.track().zeta == pytest.approx([0.02] * 3, rel=0.03)
+    assert mode.shape == pytest.approx(np.cos(8 * np.arange(3)), abs=0.01)
+    assert mode.surface().likelihood[12, 12] == pytest.approx(1, abs=0.05)
+    assert np.std(mode.curve.residual) == pytest.approx(1, abs=0.35)
+
+
+def test_decays_that_disagree_widen_the_interval():
+    parts = [
+        ring_downs(np.random.default_rng(0), [(8, zeta, 1)], 100, 6, [0.5], 0.01)[0].values
+        for zeta in (0.018, 0.022, 0.02)
+    ]
+    result = identify(Record(np.vstack(parts), 100))
+    assert np.ptp(result.modes[0].interval("zeta")) > 0.003
+    assert "decays disagree" in " ".join(result.notes)
+
+
+def test_ambient_vibration_that_happens_to_fall_is_no_decay():
+    kinds = [
+        identify(Record(response(np.random.default_rng(seed), *MODE, duration=20), RATE)).kind for seed in range(25)
+    ]
+    assert set(kinds) == {"ambient"}

@@ -1,0 +1,91 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+from faults import MODE, RATE, response
+
+from sdofcore import Record, identify
+
+RNG = np.random.default_rng(0)
+FIRST, SECOND = response(RNG, *MODE), response(RNG, 14, 0.02)
+
+
+def frequencies(result):
+    return [round(mode.frequency) for mode in result.modes]
+
+
+def test_band_and_window_narrow_the_search():
+    both = Record(FIRST + SECOND + np.sin(2 * np.pi * 50 * np.arange(FIRST.size) / RATE), RATE)
+    narrowed = identify(both, band=(12, 16))
+    assert (frequencies(identify(both)), frequencies(narrowed), narrowed.tones) == ([5, 14], [14], ())
+    assert 12 <= narrowed.modes[0].band[0] < narrowed.modes[0].band[1] <= 16
+    later = identify(Record(np.concatenate([FIRST, SECOND]), RATE), window=(60, 999))
+    assert (frequencies(later), later.record.start, later.record.samples) == ([14], 60, SECOND.size)
+
+
+@pytest.mark.parametrize(("scale", "offset", "rate"), [(1e-200, 0, RATE), (1e200, 0, 1e-4), (-1, 1e5, 1e7)])
+def test_modes_do_not_depend_on_units(scale, offset, rate):
+    (before,), (after,) = identify(Record(FIRST, RATE)).modes, identify(Record(FIRST * scale + offset, rate)).modes
+    assert (after.frequency / rate, after.zeta) == pytest.approx((before.frequency / RATE, before.zeta), rel=1e-3)
+
+
+def test_only_live_responses_of_one_quantity_are_used():
+    values = np.column_stack([SECOND, FIRST, 0 * FIRST, SECOND, 2 * FIRST])
+    quantities = ["force", "velocity", "velocity", None, "velocity"]
+    result = identify(Record(values, RATE, name=list("Fabcd"), quantity=quantities, notes=["From the reader."]))
+    assert (result.record.names, frequencies(result)) == (("a", "d"), [5])
+    assert result.modes[0].shape == pytest.approx([0.5, 1])
+    assert [note.split(",")[0] for note in result.notes[:4]] == [
+        "From the reader.",
+        "Left out 'F'",
+        "Left out 'b'",
+        "Left out 'c'",
+    ]
+
+
+def test_a_result_is_strict_json_and_survives_pickling():
+    result = pickle.loads(pickle.dumps(identify(Record(FIRST, RATE))))
+    found = json.loads(json.dumps(result.to_dict(), allow_nan=False))
+    assert (found["version"], found["kind"], found["sample_rate"], found["samples"]) == (1, "ambient", RATE, 7680)
+    assert found["modes"][0]["zeta_interval"] == list(result.modes[0].interval("zeta"))
+    assert "quantity is unknown" in found["notes"][-1]
+    assert result.modes[0].row()[0] in str(result.modes[0])
+
+
+def test_progress_rises_to_one_and_may_cancel():
+    shares = []
+    identify(Record(FIRST + SECOND, RATE), progress=shares.append)
+    assert (shares[0], shares[-1]) == (0, 1)
+    assert shares == sorted(shares)
+
+    def cancel(share):
+        if share > 0.5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        identify(Record(FIRST, RATE), progress=cancel)
+
+
+@pytest.mark.parametrize("values", [np.arange(999), np.arange(999) == 500, np.arange(999) > 300, np.arange(32) % 2])
+def test_shapes_that_do_not_ring_hold_no_mode(values):
+    assert identify(Record(values, 1)).modes == ()
+
+
+@pytest.mark.parametrize(
+    ("record", "arguments", "message"),
+    [
+        (Record(FIRST[:13], RATE), {}, "too short, with 13 samples"),
+        (Record(np.full(99, 2.5), RATE), {}, "constant at 2.5"),
+        (Record(FIRST, RATE, quantity="force"), {}, "a force, not a response"),
+        (Record(FIRST.reshape(1, -1).repeat(40, 0), RATE), {}, "7680 channels of 40 samples"),
+        (Record(FIRST, RATE), {"band": (8, 2)}, "lower end first"),
+        (Record(FIRST, RATE), {"band": (70, 90)}, "0 to 64 Hz"),
+        (Record(FIRST, RATE), {"band": (5, 5.01)}, "at least 0.167 Hz wide"),
+        (Record(FIRST, RATE), {"band": 5}, "two ends"),
+        (Record(FIRST, RATE), {"window": (70, 80)}, "within 0 to 60"),
+    ],
+)
+def test_bad_input_is_named(record, arguments, message):
+    with pytest.raises(ValueError, match=message):
+        identify(record, **arguments)
