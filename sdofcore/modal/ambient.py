@@ -22,6 +22,7 @@ from sdofcore.modal.whittle import SLOPES, BandFit, Slope, deviance_residual
 from sdofcore.record import Record
 
 _MISFIT_CHANCE = 0.004
+_BURSTS, _WIDEST_WITH_BURSTS = 2.0, LADDER.index(13)
 _FEW_RING_DOWNS = 10
 _MOST_SEGMENTS = 16
 
@@ -99,6 +100,9 @@ def _climb(search: Search, pole: Pole, step: float) -> tuple[list[BandFit], int]
         for i, fit in enumerate(fits)
         if fit.misfit[1] > _MISFIT_CHANCE and not any(_disagree(narrow, estimates[i]) for narrow in estimates[:i])
     ]
+    # Knocks colour the force, and blunt the very tests that would show it.
+    if fits[0].dispersion > _BURSTS * fits[0].band.bins.dispersion:
+        sound = [i for i in sound if i <= _WIDEST_WITH_BURSTS]
     # A real fault only grows with the band, so a failure followed by a success was chance.
     widest = max(sound, default=0)
     return fits, widest if widest == len(fits) - 1 else max(widest - 1, 0)

@@ -6,7 +6,8 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy import fft, ndimage, special
+import scipy
+from scipy import fft, special
 
 from sdofcore.checks import Floats
 from sdofcore.fourier import power
@@ -213,7 +214,7 @@ def _overview(record: Record, search: RingSearch, scales: Floats, modes: list[Mo
         )
     )
     frequency = (edges[:-1] + edges[1:] + 1) / 2 * step
-    floor = ndimage.median_filter(left, 31, mode="mirror")
+    floor = scipy.ndimage.median_filter(left, 31, mode="mirror")
     covered = np.any([(frequency >= mode.band[0]) & (frequency <= mode.band[1]) for mode in modes], axis=0)
     unit = np.where(covered, summaries.density_unit(scales.max(), record.sample_rate), np.nan)
     residual = (measured - ringing - floor) / np.sqrt(floor * (floor + 2 * ringing) / counts)

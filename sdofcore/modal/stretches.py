@@ -4,7 +4,8 @@ import math
 from itertools import pairwise
 
 import numpy as np
-from scipy import fft, ndimage
+import scipy
+from scipy import fft
 
 from sdofcore.checks import Floats
 from sdofcore.modal.cleaning import Cleaned, runs
@@ -20,9 +21,9 @@ def find_stretches(cleaned: Cleaned, weights: Floats, frequency: float) -> list[
     samples = cleaned.seen.size
     filtered, step = _octaves_around(cleaned.values, weights, frequency)
     cycle = max(round(1 / (frequency * step)), 1)
-    envelope = ndimage.uniform_filter1d(filtered, cycle, mode="nearest")
-    smooth = ndimage.uniform_filter1d(filtered, 4 * cycle, mode="nearest")
-    before = ndimage.maximum_filter1d(envelope, 6 * cycle + 1, origin=3 * cycle, mode="nearest")
+    envelope = scipy.ndimage.uniform_filter1d(filtered, cycle, mode="nearest")
+    smooth = scipy.ndimage.uniform_filter1d(filtered, 4 * cycle, mode="nearest")
+    before = scipy.ndimage.maximum_filter1d(envelope, 6 * cycle + 1, origin=3 * cycle, mode="nearest")
     risen = (envelope[2 * cycle :] > _SUDDEN_RISE * before[: -2 * cycle]) & (
         envelope[2 * cycle :] > 0.003 * envelope.max()
     )

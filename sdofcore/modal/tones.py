@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft, interpolate, optimize
+import scipy
+from scipy import fft, optimize
 
 from sdofcore.checks import Floats
 from sdofcore.modal.bins import FADE, Bins
@@ -67,7 +68,7 @@ def _taper_response(bins: Bins) -> Callable[[Floats], np.ndarray]:
     steps = np.arange(-finer * (_REACH + 3), finer * (_REACH + 3) + 1)
     distance = steps * bins.size / (block * length)
     response = fft.fft(sums, length)[steps % length] * np.exp(-1j * np.pi * distance * (block - 1) / bins.size)
-    return interpolate.CubicSpline(distance, response)
+    return scipy.interpolate.CubicSpline(distance, response)
 
 
 def _fit_line(bins: Bins, top: int, response: Callable[[Floats], np.ndarray]) -> Line | None:
