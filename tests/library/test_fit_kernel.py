@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 from oracles import dense_fit, dense_nlml
-from scipy import optimize, signal
+from scipy import optimize, signal, stats
 
 from sdofcore import Oscillator, Record, cramer_rao, fit_kernel, fit_segments, nlml, simulate
 
@@ -54,7 +54,7 @@ def test_fits_do_not_depend_on_dtype(dtype):
     assert fit_kernel(Record(counts.astype(dtype), 512)).system == fit_kernel(Record(counts, 512)).system
 
 
-def test_an_intervals_ends_are_where_the_dense_profile_likelihood_rises_by_chi_squared():
+def test_an_intervals_ends_are_where_the_dense_profile_likelihood_rises_by_students_t():
     record = simulate(PAPER, duration=1, noise=0.2, rng=1)
     fit = fit_kernel(record)
     for zeta in fit.interval("zeta"):
@@ -63,7 +63,7 @@ def test_an_intervals_ends_are_where_the_dense_profile_likelihood_rises_by_chi_s
             [316, 0.2],
             method="Nelder-Mead",
         )
-        assert profile.fun - fit.nlml == pytest.approx(3.8415 / 2, abs=0.03)
+        assert profile.fun - fit.nlml == pytest.approx(stats.t(1 + 2.5 * fit.frequency).ppf(0.975) ** 2 / 2, abs=0.02)
     assert np.array(fit.interval("frequency", 0.5)) * 2 * np.pi == pytest.approx(fit.interval("omega_n", 0.5))
 
 
