@@ -1,8 +1,15 @@
 """An oscillator's natural frequency and damping from its vibration alone."""
 
+from sdofcore.classical.common import ClassicalFit
+from sdofcore.classical.half_power import half_power
+from sdofcore.classical.random_decrement import random_decrement
+from sdofcore.classical.ssi import ssi
+from sdofcore.gp.descent import Descent, descend
 from sdofcore.gp.fit import KernelFit, fit_kernel
 from sdofcore.gp.information import Bound, cramer_rao
 from sdofcore.gp.likelihood import nlml
+from sdofcore.gp.posterior import Posterior, posterior
+from sdofcore.gp.prediction import Prediction, predict
 from sdofcore.gp.segment_fits import SegmentFits, fit_segments
 from sdofcore.gp.surface import Surface, likelihood_surface, profile_surface
 from sdofcore.modal.identify import identify
@@ -23,13 +30,17 @@ __all__ = [
     "MAX_FILE_SAMPLES",
     "MIN_SEGMENT_SAMPLES",
     "Bound",
+    "ClassicalFit",
     "Covariance",
     "Curve",
+    "Descent",
     "Identification",
     "KernelFit",
     "MissingRateError",
     "Mode",
     "Oscillator",
+    "Posterior",
+    "Prediction",
     "Record",
     "SegmentFits",
     "Spectrum",
@@ -38,14 +49,20 @@ __all__ = [
     "Track",
     "Widening",
     "cramer_rao",
+    "descend",
     "fit_kernel",
     "fit_segments",
+    "half_power",
     "identify",
     "likelihood_surface",
     "measure_covariance",
     "measure_spectrum",
     "nlml",
+    "posterior",
+    "predict",
     "profile_surface",
+    "random_decrement",
     "read_record",
     "simulate",
+    "ssi",
 ]

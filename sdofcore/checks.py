@@ -1,6 +1,7 @@
 """Checks of arguments, with errors that quote the value."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,29 @@ def positive(name: str, value: Any) -> float:
     if number <= 0:
         raise ValueError(f"{name}={value} is out of range; give a number above 0")
     return number
+
+
+def not_negative(name: str, value: Any) -> float:
+    number = finite(name, value)
+    if number < 0:
+        raise ValueError(f"{name}={value} is out of range; give 0 or more")
+    return number
+
+
+def whole(name: str, value: Any) -> int:
+    number = positive(name, value)
+    if not number.is_integer():
+        raise ValueError(f"{name}={value} is not a whole number; give one from 1 up")
+    return int(number)
+
+
+def pair(name: str, ends: Sequence[float]) -> tuple[float, float]:
+    if np.shape(ends) != (2,):
+        raise ValueError(f"{name}={ends!r} is not a range; give its two ends, as in {name}=(2, 8)")
+    low, high = (finite(name, end) for end in ends)
+    if low >= high:
+        raise ValueError(f"{name}=({low:g}, {high:g}) is empty; give the lower end first")
+    return low, high
 
 
 def positive_axis(name: str, values: ArrayLike) -> Floats:

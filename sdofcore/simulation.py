@@ -5,16 +5,19 @@ import math
 import numpy as np
 from scipy import linalg
 
-from sdofcore.checks import Floats, noise_ratio, one_of, positive
+from sdofcore.checks import Floats, noise_ratio, not_negative, one_of, positive
 from sdofcore.compiled import kernel
-from sdofcore.dynamics import is_velocity, transition
+from sdofcore.dynamics import transition
 from sdofcore.oscillator import Oscillator
 from sdofcore.record import Record
+from sdofcore.stepping import FILTER_ORDER, stepped_response
 
 MAX_SIMULATED_SAMPLES = 100_000_000
 # The paper steps at 4096 Hz and keeps every eighth sample.
 _HOLDS_PER_SAMPLE = 8
 _CHUNK = 1 << 14
+_GAP = 4
+_DERIVATIVES = ("displacement", "velocity", "acceleration")
 
 Seed = int | np.random.Generator | np.random.SeedSequence | None
 
@@ -28,11 +31,23 @@ def simulate(
     scheme: str = "exact",
     quantity: str = "displacement",
     rng: Seed = None,
+    second_mode: Oscillator | None = None,
+    tone: tuple[float, float] | None = None,
+    force_memory: float = 0.0,
+    cubic: float = 0.0,
+    anti_alias: float | None = None,
+    missing: float = 0.0,
 ) -> Record:
     """The stationary response to a white force, with `noise` as the share of white measurement noise.
 
     `scheme="exact"` samples the continuous process; `"zoh"` holds the force for an eighth of a sample, as the
     paper does. One seed gives the same draws whatever the parameters, and a longer record appends to a shorter.
+
+    The other keywords each break one of the kernel's assumptions. `second_mode` is added with a force of its own.
+    `tone` is a sinusoid's (frequency, amplitude). `force_memory` is the force's correlation time. `cubic` makes the
+    spring ω²(x + cubic·x³), with x in units of the linear response's standard deviation. `anti_alias` is the cut-off
+    of an eighth-order low-pass before sampling; an accelerometer always has one, by default at 0.45 of the rate.
+    `missing` is the share of samples lost, four at a time.
     """
     count = positive("duration", duration) * positive("sample_rate", sample_rate)
     if not 0.5 < count <= MAX_SIMULATED_SAMPLES:
@@ -40,19 +55,73 @@ def simulate(
             f"duration={duration} is {count:.3g} samples at sample_rate={sample_rate}; "
             f"simulate from 1 to {MAX_SIMULATED_SAMPLES:,}"
         )
-    noise_deviation = math.sqrt(noise_ratio(noise))
-    scheme_matrices = _held if one_of("scheme", scheme, ("exact", "zoh")) == "zoh" else _exact
-    step, forcing, stationary = scheme_matrices(system.omega_n / sample_rate, system.zeta, is_velocity(quantity))
+    one_of("scheme", scheme, ("exact", "zoh"))
+    derivative = _DERIVATIVES.index(one_of("quantity", quantity, _DERIVATIVES))
+    memory, cubic = not_negative("force_memory", force_memory), not_negative("cubic", cubic)
+    cutoff = _cutoff(anti_alias, sample_rate, derivative)
+    frequency, amplitude = _checked_tone(tone)
+    if not not_negative("missing", missing) < 1:
+        raise ValueError(f"missing={missing} is out of range; give a share from 0 to below 1")
+    others = (second_mode.sigma_f if second_mode else 0.0, amplitude / math.sqrt(2))
+    noise_deviation = math.sqrt(noise_ratio(noise)) * math.hypot(system.sigma_f, *others)
+
+    def respond(mode: Oscillator, draws: np.random.Generator, deviation: float, cubic: float) -> Floats:
+        theta = mode.omega_n / sample_rate
+        if not (memory or cubic or cutoff):
+            matrices = (_held if scheme == "zoh" else _exact)(theta, mode.zeta, derivative == 1)
+            return mode.sigma_f * _linear_response(*matrices, round(count), deviation / mode.sigma_f, draws)
+        added = deviation * draws.spawn(1)[0].standard_normal(round(count))
+        stepped = stepped_response(
+            theta, mode.zeta, round(count), derivative, memory * mode.omega_n, cubic, cutoff, draws
+        )
+        return mode.sigma_f * stepped + added
 
     generator = np.random.default_rng(rng)
-    state = _lower_root(stationary) @ generator.standard_normal(2)
-    values = np.empty(round(count))
-    forcing_root = _lower_root(forcing)
-    for first in range(0, values.size, _CHUNK):
-        chunk = values[first : first + _CHUNK]
-        _respond(step, forcing_root, noise_deviation, generator.standard_normal((chunk.size, 3)), state, chunk)
-    values *= system.sigma_f
+    # Each fault has draws of its own, so that adding one leaves the rest of the record as it was.
+    second_draws, tone_draws, gap_draws = generator.spawn(3)
+    values = respond(system, generator, noise_deviation, cubic)
+    if second_mode:
+        values += respond(second_mode, second_draws, 0.0, 0.0)
+    if amplitude:
+        passed = 1 / math.hypot(1, (frequency / (cutoff * sample_rate)) ** FILTER_ORDER) if cutoff else 1.0
+        values += (
+            passed
+            * amplitude
+            * np.sin(math.tau * (frequency / sample_rate * np.arange(values.size) + tone_draws.random()))
+        )
+    if missing:
+        values[(gap_draws.random(-(-values.size // _GAP)) < missing).repeat(_GAP)[: values.size]] = np.nan
     return Record(values, sample_rate, quantity=quantity, name=quantity)
+
+
+def _cutoff(anti_alias: float | None, sample_rate: float, derivative: int) -> float | None:
+    """In cycles a sample."""
+    if anti_alias is None:
+        return 0.45 if derivative == 2 else None
+    if not 1e-4 <= (cutoff := positive("anti_alias", anti_alias) / sample_rate) <= 0.5:
+        raise ValueError(
+            f"anti_alias={anti_alias} is out of range; give a cut-off from {sample_rate / 1e4:g} to {sample_rate / 2:g}"
+        )
+    return cutoff
+
+
+def _checked_tone(tone: tuple[float, float] | None) -> tuple[float, float]:
+    if tone is None:
+        return 0.0, 0.0
+    if np.shape(tone) != (2,):
+        raise ValueError(f"tone={tone!r} is not a pair; give (frequency, amplitude)")
+    return positive("the tone's frequency", tone[0]), not_negative("the tone's amplitude", tone[1])
+
+
+def _linear_response(
+    step: Floats, forcing: Floats, stationary: Floats, count: int, noise: float, generator: np.random.Generator
+) -> Floats:
+    state, forcing_root = _lower_root(stationary) @ generator.standard_normal(2), _lower_root(forcing)
+    values = np.empty(count)
+    for first in range(0, count, _CHUNK):
+        chunk = values[first : first + _CHUNK]
+        _respond(step, forcing_root, noise, generator.standard_normal((chunk.size, 3)), state, chunk)
+    return values
 
 
 def _exact(theta: float, zeta: float, velocity: bool) -> tuple[Floats, Floats, Floats]:

@@ -8,7 +8,6 @@ import numpy as np
 from sdofcore.checks import Floats
 
 _STEP = 4e-3
-_LONGEST_MOVE = 2.0
 _MOST_ITERATIONS = 100
 _ROWS, _COLUMNS = np.triu_indices(3, 1)
 _DIRECTIONS = np.vstack([np.eye(3), np.eye(3)[_ROWS] + np.eye(3)[_COLUMNS]])
@@ -22,6 +21,7 @@ class Minimum:
     value: float
     hessian: Floats
     converged: bool
+    path: Floats
 
 
 def minimise(
@@ -30,19 +30,21 @@ def minimise(
     bounds: Floats,
     scales: Callable[[Floats], Floats],
     tolerance: float = 1e-7,
+    longest_move: float = 2.0,
 ) -> Minimum:
     """Descend until a step promises less than `tolerance`. A coordinate whose bounds meet is held.
 
     `scales` gives the distances over which the objective changes shape around a point.
     """
     x, value = start, float(objective(start[None])[0])
+    path = [start]
     for _ in range(_MOST_ITERATIONS):
         scale = scales(x)
         gradient, hessian = _derivatives(objective, x, scale)
         step = _bounded_step(gradient, hessian, (bounds - x) / scale)
         promised = -(gradient @ step) / 2
         step *= scale
-        step /= max(np.abs(step).max() / _LONGEST_MOVE, 1.0)
+        step /= max(np.abs(step).max() / longest_move, 1.0)
         for fractions in (np.ones(1), _FRACTIONS):
             trials = np.clip(x + fractions[:, None] * step, *bounds)
             values = objective(trials)
@@ -50,10 +52,11 @@ def minimise(
                 break
         if gain > 0:
             x, value = trials[values.argmin()], float(values.min())
+            path.append(x)
         if promised < tolerance or gain < tolerance / 100:
             break
     # Rounding can stop the descent early; what is left then is far inside the statistical error.
-    return Minimum(x, value, hessian / np.outer(scale, scale), converged=bool(promised < 0.01))
+    return Minimum(x, value, hessian / np.outer(scale, scale), converged=bool(promised < 0.01), path=np.array(path))
 
 
 def _derivatives(objective: Callable[[Floats], Floats], x: Floats, scale: Floats) -> tuple[Floats, Floats]:

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sdofcore.checks import Floats, confidence, noise_ratio, positive_axis
-from sdofcore.gp.coordinates import from_points, to_points
 from sdofcore.gp.dependence import estimate_inflation
 from sdofcore.gp.likelihood import Likelihood, prepare
+from sdofcore.gp.noise_profile import with_noise_refitted
 from sdofcore.gp.optimum import optimal_point
 from sdofcore.record import Record
 from sdofcore.segments import check_varies
@@ -19,8 +19,6 @@ from sdofcore.table import Printed, Table
 
 MAX_SURFACE_POINTS = 25_000_000
 _POINTS_AT_ONCE = 1 << 14
-_NUDGE = 4e-3
-_MOST_ROUNDS = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,7 +87,7 @@ def profile_surface(
     """The same near the peak, but with the noise refitted at every point, so its contours are confidence regions."""
     omegas, zetas, likelihood = _checked(record, omega_n, zeta, segment_duration, mean)
     ratio = float(optimal_point(likelihood)[2])
-    surface = _evaluate(record, likelihood, omegas, zetas, ratio, partial(_with_noise_refitted, likelihood))
+    surface = _evaluate(record, likelihood, omegas, zetas, ratio, partial(with_noise_refitted, likelihood))
     inflation = max(estimate_inflation(likelihood, axis) for axis in (0, 1))
     return replace(surface, noise=None, inflation=inflation)
 
@@ -126,35 +124,3 @@ def _evaluate(
         noise=ratio / (1 + ratio),
         omega_unit=record.omega_unit,
     )
-
-
-def _with_noise_refitted(likelihood: Likelihood, points: Floats) -> tuple[Floats, Floats]:
-    """Newton's method on each point's noise coordinate, from the fitted noise."""
-
-    def profiled(x: Floats) -> tuple[Floats, Floats]:
-        return likelihood.profiled(to_points(x, likelihood.velocity))
-
-    x = from_points(points, likelihood.velocity, np.array([[-np.inf] * 3, [np.inf] * 3]))
-    values, sigma_f = profiled(x)
-    active, longest = np.arange(len(x)), np.ones(len(x))
-    for _ in range(_MOST_ROUNDS):
-        trials = x[active]
-        near, far = (profiled(trials + np.array([0, 0, k * _NUDGE]))[0] - values[active] for k in (1, 2))
-        slope, bend = (4 * near - far) / (2 * _NUDGE), np.abs(far - 2 * near) / _NUDGE**2 + 1e-9
-        step = np.clip(-slope / bend, np.maximum(-longest[active], -trials[:, 2]), longest[active])
-        trials[:, 2] += step
-        promised = -step * (slope + bend * step / 2)
-        worth = promised > 1e-3
-        active, trials, step, promised = active[worth], trials[worth], step[worth], promised[worth]
-        if not active.size:
-            break
-        tried, tried_sigma_f = profiled(trials)
-        gain = values[active] - tried
-        better = active[gain > 0]
-        x[better], values[better], sigma_f[better] = trials[gain > 0], tried[gain > 0], tried_sigma_f[gain > 0]
-        longest[active[gain <= 0]] /= 3
-        # A short step that gains what its parabola promised has reached the bottom.
-        active = active[(np.abs(gain - promised) > 0.02) | (np.abs(step) > 0.2)]
-        if not active.size:
-            break
-    return values, sigma_f

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sdofcore.checks import finite
+from sdofcore.checks import pair
 from sdofcore.modal.ambient import fit_ambient
 from sdofcore.modal.cleaning import clean
 from sdofcore.modal.decay import fit_decays
@@ -34,7 +34,7 @@ def identify(
     report = progress or (lambda _: None)
     report(0.0)
     if window is not None:
-        record = record.window(*_pair("window", window))
+        record = record.window(*pair("window", window))
     record, notes = _responses(record)
     limits = _band(record, band)
     cleaned = clean(record)
@@ -63,19 +63,10 @@ def identify(
     )
 
 
-def _pair(name: str, ends: Sequence[float]) -> Span:
-    if np.shape(ends) != (2,):
-        raise ValueError(f"{name}={ends!r} is not a range; give its two ends, as in {name}=(2, 8)")
-    low, high = (finite(name, end) for end in ends)
-    if low >= high:
-        raise ValueError(f"{name}=({low:g}, {high:g}) is empty; give the lower end first")
-    return low, high
-
-
 def _band(record: Record, band: Sequence[float] | None) -> Span:
     if band is None:
         return 0.0, math.inf
-    low, high = _pair("band", band)
+    low, high = pair("band", band)
     nyquist, unit = record.sample_rate / 2, record.frequency_unit
     if low < 0 or low >= nyquist:
         raise ValueError(

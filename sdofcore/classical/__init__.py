@@ -1,0 +1,1 @@
+"""The established output-only methods, to compare with."""

@@ -1,0 +1,64 @@
+"""What the classical methods share: their result, and the record made ready."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft
+
+from sdofcore.checks import Floats, pair
+from sdofcore.record import Record
+from sdofcore.segments import cut, segment_length
+from sdofcore.table import Printed, Table
+
+_FEWEST_SAMPLES = 64
+
+
+@dataclass(frozen=True, repr=False)
+class ClassicalFit(Printed):
+    """The strongest mode by `method`, which gives no interval. `modes` lists every (frequency, zeta) that it found."""
+
+    method: str
+    frequency: float
+    zeta: float
+    modes: tuple[tuple[float, float], ...]
+    frequency_unit: str
+
+    @property
+    def omega_n(self) -> float:
+        return self.frequency * math.tau
+
+    def table(self) -> Table:
+        rows = [(f"{frequency:.5g}", f"{zeta:.3g}") for frequency, zeta in self.modes]
+        header = (f"frequency ({self.frequency_unit})", "zeta")
+        return Table(self.method, [header, *rows], notes=["This method gives no interval."])
+
+
+def one_mode(method: str, record: Record, cycles: float, zeta: float) -> ClassicalFit:
+    mode = (float(cycles * record.sample_rate), float(zeta))
+    return ClassicalFit(method, *mode, (mode,), record.frequency_unit)
+
+
+def centred(record: Record) -> tuple[Floats, Floats]:
+    """One channel about its mean with 0 in its gaps, and 1 where it was seen."""
+    if record.samples < _FEWEST_SAMPLES:
+        raise ValueError(f"the record is too short, with {record.samples} samples; give at least {_FEWEST_SAMPLES}")
+    values = cut(record, segment_length(record, None)).rows[0]
+    return np.nan_to_num(values), 1.0 - np.isnan(values)
+
+
+def band_in_cycles(record: Record, band: Sequence[float] | None) -> tuple[float, float]:
+    """In cycles a sample."""
+    if band is None:
+        return 0.0, 0.5
+    low, high = pair("band", band)
+    if not 0 <= low < record.sample_rate / 2:
+        raise ValueError(f"band=({low:g}, {high:g}) starts outside 0 to {record.sample_rate / 2:g}; move it within")
+    return low / record.sample_rate, min(high / record.sample_rate, 0.5)
+
+
+def lagged_products(first: Floats, second: Floats, lags: int) -> Floats:
+    """Σ first[t]·second[t + k] along the last axis, for k below `lags`."""
+    size = fft.next_fast_len(first.shape[-1] + lags, real=True)
+    return fft.irfft(fft.rfft(first, size).conj() * fft.rfft(second, size), size)[..., :lags]

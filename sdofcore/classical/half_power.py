@@ -1,0 +1,63 @@
+"""Peak picking, with damping from the peak's width at half its power."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from sdofcore.checks import Floats
+from sdofcore.classical.common import ClassicalFit, band_in_cycles, centred, one_mode
+from sdofcore.fourier import hann, summed_power
+from sdofcore.record import Record
+
+# Fewer bins across the peak widen it by leakage; more leave too few averages, and its ripples narrow it.
+_BINS_ACROSS = 4
+# The power of frequency that turns each quantity's spectrum into velocity's, whose half-power relations are exact.
+_TO_VELOCITY = {"displacement": 2, "acceleration": -2}
+
+
+def half_power(record: Record, *, band: Sequence[float] | None = None) -> ClassicalFit:
+    """The strongest peak of Welch's spectrum, at a resolution matched to that peak's width."""
+    values, _ = centred(record)
+    tilt = _TO_VELOCITY.get(record.quantity or "", 0)
+    return one_mode("Half-power bandwidth", record, *strongest_peak(values, band_in_cycles(record, band), tilt))
+
+
+def strongest_peak(values: Floats, band: tuple[float, float], tilt: int = 0) -> tuple[float, float]:
+    """The frequency in cycles a sample, and the damping. Segments lengthen until they resolve the peak."""
+    length, found = 16, None
+    while length <= values.size // 2:
+        found = _half_power_points(values, length, band, tilt) or found
+        if found and (found[1] - found[0]) * length >= _BINS_ACROSS:
+            break
+        length = math.ceil(length * (1.25 if found and (found[1] - found[0]) * length > 2 else 2))
+    if not found:
+        raise ValueError(
+            "the spectrum has no peak that falls to half its power on both sides; widen the band, or use identify"
+        )
+    centre = math.sqrt(found[0] * found[1])
+    return centre, (found[1] - found[0]) / (2 * centre)
+
+
+def _half_power_points(values: Floats, length: int, band: tuple[float, float], tilt: int) -> tuple[float, float] | None:
+    size = fft.next_fast_len(4 * length, real=True)
+    frequency = fft.rfftfreq(size)
+    inside = (frequency >= max(band[0], 1.5 / length)) & (frequency <= band[1])
+    if inside.sum() < 8:
+        return None
+    frequency = frequency[inside]
+    density = summed_power(sliding_window_view(values, length)[:: length // 3], size, hann(length))[inside]
+    # The peak is chosen before the tilt, which lifts the noise at one end.
+    near = np.abs(np.log(frequency / frequency[density.argmax()])) < 0.35
+    density *= frequency**tilt
+    top = int((density * near).argmax())
+    points = []
+    for side in (slice(top, None, -1), slice(top, None)):
+        below = np.flatnonzero(density[side] < density[top] / 2)
+        if not below.size:
+            return None
+        crossing = [below[0], below[0] - 1]
+        points.append(float(np.interp(density[top] / 2, density[side][crossing], frequency[side][crossing])))
+    return points[0], points[1]

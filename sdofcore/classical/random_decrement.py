@@ -1,0 +1,55 @@
+"""The random decrement technique: stretches that start alike average to a free decay."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import scipy
+from scipy import optimize
+
+from sdofcore.checks import Floats
+from sdofcore.classical.common import ClassicalFit, band_in_cycles, centred, lagged_products, one_mode
+from sdofcore.classical.half_power import strongest_peak
+from sdofcore.record import Record
+
+# Later lags hold more scatter than signal.
+_TIME_CONSTANTS = 1.0
+
+
+def random_decrement(record: Record, *, band: Sequence[float] | None = None) -> ClassicalFit:
+    """A decaying cosine fitted to the mean of what follows each sample beyond one standard deviation.
+
+    With `band`, the record is band-passed first, and the lags that the filter shapes are left out.
+    """
+    values, seen = centred(record)
+    low, high = limits = band_in_cycles(record, band)
+    frequency, zeta = strongest_peak(values, limits)
+    # Lag 0 holds the noise.
+    first = 1
+    for corner, kind in ((low, "highpass"), (high, "lowpass")):
+        if 0 < corner < 0.5:
+            values = scipy.signal.sosfiltfilt(scipy.signal.butter(4, 2 * corner, kind, output="sos"), values) * seen
+            first = max(first, math.ceil(0.5 / abs(corner - frequency)))
+    triggers = np.sign(values) * (np.abs(values) > values.std())
+    longest = values.size // 3
+    signature = lagged_products(triggers, values, longest) / np.maximum(
+        lagged_products(np.abs(triggers), seen, longest), 1
+    )
+
+    pole = math.tau * frequency * np.array([zeta, 1.0])
+    for _ in range(2):
+        lags = np.arange(first, min(first + max(_TIME_CONSTANTS / pole[0], 1.5 / frequency, 8), longest)).astype(int)
+        if lags.size < 6:
+            raise ValueError(
+                f"{record.samples} samples are too few for a signature in this band; widen it, or record for longer"
+            )
+        pole = optimize.least_squares(
+            _misfit, pole, args=(lags - first, signature[lags]), bounds=(1e-12, np.inf), x_scale=pole[0]
+        ).x
+    return one_mode("Random decrement", record, math.hypot(*pole) / math.tau, pole[0] / math.hypot(*pole))
+
+
+def _misfit(pole: Floats, lags: Floats, signature: Floats) -> Floats:
+    decay = np.exp(complex(-pole[0], pole[1]) * lags)
+    design = np.column_stack([decay.real, decay.imag])
+    return (signature - design @ np.linalg.lstsq(design, signature)[0]) / np.abs(signature).max()

@@ -1,0 +1,94 @@
+"""Covariance-driven stochastic subspace identification, with its stabilisation diagram read automatically."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import scipy
+
+from sdofcore.checks import Floats, whole
+from sdofcore.classical.common import ClassicalFit, band_in_cycles, centred, lagged_products
+from sdofcore.classical.half_power import strongest_peak
+from sdofcore.record import Record
+
+_HIGHEST_ORDER = 20
+_MOST_ROWS = 120
+_MOST_SAMPLES_A_CYCLE = 60
+
+
+def ssi(
+    record: Record, *, band: Sequence[float] | None = None, block_rows: int | None = None, order: int | None = None
+) -> ClassicalFit:
+    """The modes in `band` that hold still as the model order rises, from all channels; or those of one `order`.
+
+    By default the `block_rows` span half of the strongest peak's decay time.
+    """
+    values, seen = map(np.array, zip(*(centred(record.channel(i)) for i in range(record.channels)), strict=True))
+    limits = band_in_cycles(record, band)
+    peak, peak_zeta = strongest_peak(values[values.var(axis=1).argmax()], limits)
+    # Far oversampled, the rows would span too little of a cycle.
+    factor = 1 if block_rows else math.ceil(1 / (peak * _MOST_SAMPLES_A_CYCLE))
+    if factor > 1:
+        values, seen = (scipy.signal.resample_poly(each, 1, factor, axis=1) for each in (values, seen))
+    if block_rows is None:
+        wanted = max(0.5 / (peak_zeta * math.tau * peak * factor), 1 / (peak * factor), 12 / len(values), 4)
+        block_rows = int(min(wanted, _MOST_ROWS, max(600 // len(values), 4), values.shape[1] // 8))
+    rows = whole("block_rows", block_rows)
+    highest = (rows - 1) * len(values)
+    if not 3 <= rows <= min(values.shape[1] // 4, 5000 // len(values)) or whole("order", order or 2) > highest:
+        raise ValueError(
+            f"block_rows={rows} and order={order} do not suit {values.shape[1]} samples; keep the rows from 3 to a "
+            "quarter of the samples, and the order below the rows times the channels"
+        )
+
+    observability = _observability(values, seen, rows)
+    orders = [order] if order else range(2, min(_HIGHEST_ORDER, highest) + 1, 2)
+    poles = [_poles(observability[:, :each], len(values)) / [factor, 1] for each in orders]
+    modes = [mode for mode in _stable(poles) if limits[0] <= mode[0] <= limits[1]]
+    if not modes:
+        raise ValueError("no pole in the band holds still as the model order rises; widen the band, or use identify")
+    listed = tuple(sorted((float(cycles * record.sample_rate), float(zeta)) for cycles, zeta in modes))
+    strongest = min(listed, key=lambda mode: abs(mode[0] - peak * record.sample_rate))
+    return ClassicalFit("Stochastic subspace identification", *strongest, listed, record.frequency_unit)
+
+
+def _observability(values: Floats, seen: Floats, rows: int) -> Floats:
+    """From the SVD of the block Hankel matrix of covariances at lags 1 to 2·rows − 1."""
+    covariances = np.array(
+        [
+            lagged_products(earlier, values, 2 * rows) / np.maximum(lagged_products(present, seen, 2 * rows), 1)
+            for earlier, present in zip(values, seen, strict=True)
+        ]
+    )
+    hankel = covariances[:, :, 1 + np.add.outer(np.arange(rows), np.arange(rows))].transpose(2, 1, 3, 0)
+    left, singular, _ = np.linalg.svd(hankel.reshape(rows * len(values), -1))
+    return left * np.sqrt(singular)
+
+
+def _poles(observability: Floats, channels: int) -> Floats:
+    """Each stable, oscillating pole's frequency in cycles a sample, and its damping."""
+    roots = np.linalg.eigvals(np.linalg.lstsq(observability[:-channels], observability[channels:])[0])
+    poles = np.log(roots[(roots.imag > 0) & (np.abs(roots) < 1)].astype(complex))
+    return np.column_stack([np.abs(poles) / math.tau, -poles.real / np.abs(poles)])
+
+
+def _stable(diagram: list[Floats]) -> list[Floats]:
+    """Poles that recur at most higher orders. Each is reported from its lowest ones, which noise disturbs least."""
+    if len(diagram) == 1:
+        return list(diagram[0])
+    modes: list[Floats] = []
+    for i, poles in enumerate(diagram[: max(len(diagram) - 2, 1)]):
+        for frequency, zeta in poles:
+            tolerance = max(zeta, 0.005) * frequency
+            if any(abs(frequency - mode[0]) < 2 * mode[0] * mode[1] + 0.005 * frequency for mode in modes):
+                continue
+            matches = [
+                later[(np.abs(later[:, 0] - frequency) < tolerance / 2) & (np.abs(later[:, 1] / zeta - 1) < 0.3)][:1]
+                for later in diagram[i:]
+            ]
+            if len(recurring := np.concatenate(matches)) >= max(2, 0.3 * len(diagram)) + (i > 0) * 0.3 * len(diagram):
+                modes.append(np.median(recurring[:3], axis=0))
+    if not modes and len(diagram[0]):
+        # Extra orders can split a lone mode among them; the lowest order still holds it.
+        return list(diagram[0])
+    return modes

@@ -1,0 +1,86 @@
+"""The likelihood at each (θ, ζ) with the noise maximised, or integrated, out."""
+
+import numpy as np
+from scipy import special
+
+from sdofcore.checks import Floats
+from sdofcore.gp.coordinates import from_points, to_points
+from sdofcore.gp.likelihood import Likelihood
+
+_NUDGE = 4e-3
+_MOST_ROUNDS = 12
+_NEAR = np.linspace(-4.5, 4.5, 10)
+_ANYWHERE = np.linspace(0.0, 0.999, 14)
+
+
+def with_noise_refitted(likelihood: Likelihood, points: Floats) -> tuple[Floats, Floats]:
+    """The lowest NLML over the noise, sought from each point's own, and the σ_f that goes with it."""
+    return _refit(likelihood, points)[:2]
+
+
+def with_noise_integrated(likelihood: Likelihood, points: Floats) -> Floats:
+    """−log of the likelihood averaged over a prior that is uniform in the square root of the noise share.
+
+    σ_f needs no integral: under the prior 1/σ_f, it only adds a constant to the profiled NLML.
+    """
+    lowest, _, x, widths = _refit(likelihood, points)
+    nodes = np.repeat(x[:, None], _NEAR.size, axis=1)
+    # Where the peak is cut off at no noise, the nodes are spread over what is left of it.
+    first = np.maximum(x[:, 2] + _NEAR[0] * widths, 0.0)
+    nodes[..., 2] = np.linspace(first, np.minimum(x[:, 2] + _NEAR[-1] * widths, 60.0), _NEAR.size).T
+    near = to_points(nodes.reshape(-1, 3), likelihood.velocity).reshape(nodes.shape)
+    values = likelihood.profiled(near.reshape(-1, 3))[0].reshape(len(x), -1)
+    integral = _integrate(near[..., 2], values)
+
+    # Weak data leave likelihood beyond those nodes, so there the prior's whole range is added.
+    weak = (values[:, -1] < lowest + 6) | ((first > 0) & (values[:, 0] < lowest + 6)) | (widths > 0.5)
+    if weak.any():
+        far = np.repeat(points[weak, None], _ANYWHERE.size, axis=1)
+        far[..., 2] = _ANYWHERE**2 / (1 - _ANYWHERE**2)
+        more = likelihood.profiled(far.reshape(-1, 3))[0].reshape(len(far), -1)
+        integral[weak] = _integrate(np.hstack([near[weak, :, 2], far[..., 2]]), np.hstack([values[weak], more]))
+    return integral
+
+
+def _integrate(ratios: Floats, values: Floats) -> Floats:
+    order = ratios.argsort(axis=1)
+    ratios, values = np.take_along_axis(ratios, order, 1), np.take_along_axis(values, order, 1)
+    gaps = np.diff(np.sqrt(ratios / (1 + ratios)), axis=1) + 1e-300
+    # Exact where the NLML is linear between nodes, so a wide gap to a far node adds nothing false.
+    mean = special.exprel(-np.abs(np.diff(values, axis=1)))
+    return -special.logsumexp(np.log(gaps) + np.log(mean) - np.minimum(values[:, 1:], values[:, :-1]), axis=1)
+
+
+def _refit(likelihood: Likelihood, points: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Newton's method on each point's noise coordinate: the NLML, σ_f, the coordinates, and the peak's width."""
+
+    def profiled(x: Floats) -> tuple[Floats, Floats]:
+        return likelihood.profiled(to_points(x, likelihood.velocity))
+
+    x = from_points(points, likelihood.velocity, np.array([[-np.inf] * 3, [np.inf] * 3]))
+    values, sigma_f = profiled(x)
+    active, longest, widths = np.arange(len(x)), np.ones(len(x)), np.empty(len(x))
+    for _ in range(_MOST_ROUNDS):
+        trials = x[active]
+        near, far = (profiled(trials + np.array([0, 0, k * _NUDGE]))[0] - values[active] for k in (1, 2))
+        slope, bend = (4 * near - far) / (2 * _NUDGE), np.abs(far - 2 * near) / _NUDGE**2 + 1e-9
+        # Against the boundary, the slope sets the width more than the curvature does.
+        widths[active] = np.minimum(1 / (np.sqrt(bend) + np.maximum(slope, 0) * (trials[:, 2] == 0) / 2), 1.0)
+        step = np.clip(-slope / bend, np.maximum(-longest[active], -trials[:, 2]), longest[active])
+        trials[:, 2] += step
+        promised = -step * (slope + bend * step / 2)
+        worth = promised > 1e-3
+        active, trials, step, promised = active[worth], trials[worth], step[worth], promised[worth]
+        if not active.size:
+            break
+        tried, tried_sigma_f = profiled(trials)
+        gain = values[active] - tried
+        better = active[gain > 0]
+        x[better], values[better], sigma_f[better] = trials[gain > 0], tried[gain > 0], tried_sigma_f[gain > 0]
+        longest[active[gain <= 0]] /= 3
+        longest[active[(gain > promised / 2) & (np.abs(step) >= 1)]] *= 2
+        # A short step that gains what its parabola promised has reached the bottom.
+        active = active[(np.abs(gain - promised) > 0.02) | (np.abs(step) > 0.2)]
+        if not active.size:
+            break
+    return values, sigma_f, x, widths
