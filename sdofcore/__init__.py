@@ -23,6 +23,8 @@ from sdofcore.record import Record
 from sdofcore.segments import MIN_SEGMENT_SAMPLES
 from sdofcore.simulation import simulate
 from sdofcore.spectra import Covariance, Spectrum, measure_covariance, measure_spectrum
+from sdofcore.studies.methods import Comparison, MethodTrials, compare_methods
+from sdofcore.studies.scatter import Scatter
 
 __all__ = [
     "FILE_SUFFIXES",
@@ -31,23 +33,27 @@ __all__ = [
     "MIN_SEGMENT_SAMPLES",
     "Bound",
     "ClassicalFit",
+    "Comparison",
     "Covariance",
     "Curve",
     "Descent",
     "Identification",
     "KernelFit",
+    "MethodTrials",
     "MissingRateError",
     "Mode",
     "Oscillator",
     "Posterior",
     "Prediction",
     "Record",
+    "Scatter",
     "SegmentFits",
     "Spectrum",
     "Surface",
     "Tone",
     "Track",
     "Widening",
+    "compare_methods",
     "cramer_rao",
     "descend",
     "fit_kernel",

@@ -1,0 +1,1 @@
+"""Estimators run on many simulated records, where the truth is known."""

@@ -1,0 +1,109 @@
+"""The Gaussian process against the classical methods, on the same records."""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sdofcore.checks import Floats, whole
+from sdofcore.classical.half_power import half_power
+from sdofcore.classical.random_decrement import random_decrement
+from sdofcore.classical.ssi import ssi
+from sdofcore.gp.fit import KernelFit, fit_kernel
+from sdofcore.gp.information import cramer_rao
+from sdofcore.oscillator import Oscillator
+from sdofcore.record import Record
+from sdofcore.simulation import Seed, simulate
+from sdofcore.studies.scatter import Scatter
+from sdofcore.table import Printed, Table
+
+# Each takes a record, and gives `omega_n` and `zeta` or raises ValueError.
+ESTIMATORS: dict[str, Callable[[Record], Any]] = {
+    "half_power": half_power,
+    "random_decrement": random_decrement,
+    "ssi": ssi,
+    "fit_kernel": fit_kernel,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class MethodTrials:
+    """One method's estimates and its running times, one for each record."""
+
+    omega_n: Scatter
+    zeta: Scatter
+    seconds: Floats
+
+    @property
+    def failures(self) -> int:
+        return self.zeta.failures
+
+    @property
+    def median_seconds(self) -> float:
+        return float(np.median(self.seconds))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Printed):
+    """`methods` holds each estimator's trials under its function's name."""
+
+    system: Oscillator
+    duration: float
+    records: int
+    methods: Mapping[str, MethodTrials]
+
+    def table(self) -> Table:
+        rows = [("method", "omega_n bias", "spread", "zeta bias", "spread", "failures", "ms")]
+        for name, trials in self.methods.items():
+            pair = (trials.omega_n, trials.zeta)
+            shares = [text for part in pair for text in (f"{part.bias:+.3%}", f"{part.spread:.3%}")]
+            rows.append((name, *shares, str(trials.failures), f"{1000 * trials.median_seconds:.1f}"))
+        rows.append(("Cramér–Rao bound", "", f"{pair[0].least_spread:.3%}", "", f"{pair[1].least_spread:.3%}", "", ""))
+        return Table(f"Methods on {self.records} records of {self.duration:g} s", rows)
+
+
+def compare_methods(
+    system: Oscillator,
+    *,
+    duration: float,
+    sample_rate: float = 512.0,
+    noise: float = 0.0,
+    records: int = 50,
+    rng: Seed = None,
+    progress: Callable[[float], None] | None = None,
+    **faults: Any,
+) -> Comparison:
+    """Run every method, with its defaults, on the same `records` records. `faults` go to `simulate`.
+
+    A method fails on a record if it refuses it or does not converge. The bound is that of a record without faults.
+    """
+    count = whole("records", records)
+    quantity = "velocity" if faults.get("quantity") == "velocity" else None
+    bound = cramer_rao(system, duration=duration, sample_rate=sample_rate, noise=noise, quantity=quantity)
+    results = np.empty((len(ESTIMATORS), 3, count))
+    for index, draws in enumerate(np.random.default_rng(rng).spawn(count)):
+        record = simulate(system, duration=duration, sample_rate=sample_rate, noise=noise, rng=draws, **faults)
+        for row, estimator in zip(results, ESTIMATORS.values(), strict=True):
+            row[:, index] = _timed(estimator, record)
+        if progress:
+            progress((index + 1) / count)
+    methods = {
+        name: MethodTrials(
+            Scatter(omega_n, system.omega_n, bound.omega_n), Scatter(zeta, system.zeta, bound.zeta), times
+        )
+        for name, (omega_n, zeta, times) in zip(ESTIMATORS, results, strict=True)
+    }
+    return Comparison(system, duration, count, methods)
+
+
+def _timed(estimator: Callable[[Record], Any], record: Record) -> tuple[float, float, float]:
+    estimate = (np.nan, np.nan)
+    started = time.perf_counter()
+    with suppress(ValueError):
+        result = estimator(record)
+        if not isinstance(result, KernelFit) or result.converged:
+            estimate = (result.omega_n, result.zeta)
+    return *estimate, time.perf_counter() - started
