@@ -7,6 +7,7 @@ dependencies:
   - bokeh>=3.7,<4
   - contourpy>=1.2,<2
   - h5py>=3.11,<4
+  - holoviews>=1.21,<2
   - jinja2>=3.1,<4
   - nptdms>=1.10,<2
   - numba>=0.61,<1
