@@ -1,7 +1,7 @@
 """The HTML around a page's figures, and the one component that keeps it in step with the server."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
 import panel as pn
@@ -52,13 +52,18 @@ def send_action(action: str, value: str) -> CustomJS:
     return CustomJS(code=f"const event = cb_obj; document.dispatchEvent(new CustomEvent('act', {{detail: {detail}}}))")
 
 
-def lay_out(page: str, shell: Shell, figures: Mapping[str, Plot], **variables: Any) -> pn.Template:
-    """Fill `<page>.html`. Each figure is a root of its own, so that one's layout never disturbs another's."""
+def lay_out(
+    page: str, shell: Shell, figures: Mapping[str, Plot], styles: Sequence[str] = (), **variables: Any
+) -> pn.Template:
+    """Fill `<page>.html`. Each figure is a root of its own, so that one's layout never disturbs another's.
+
+    `styles` names other pages whose style sheets come before this page's own.
+    """
     template = pn.Template(read_asset("shell.html"))
     template.add_panel("shell", shell)
     for name, figure in figures.items():
         template.add_panel(name, pn.pane.Bokeh(figure))
-    style = read_asset("shell.css") + read_asset(f"{page}.css")
+    style = "".join(read_asset(f"{name}.css") for name in dict.fromkeys(["shell", *styles, page]))
     for name, value in {
         "page": page,
         "content": TEMPLATES.get_template(f"{page}.html"),

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
+from urllib.parse import urlencode
 
 import panel as pn
 from bokeh.events import Tap
@@ -31,6 +32,14 @@ logger = logging.getLogger(__name__)
 
 
 class ExplorePage:
+    """A subclass sets `name` and overrides the public hooks. `state.load(settings)` applies a preset.
+
+    The constructor calls `extra_figures`, `variables` and `extra_texts`, so set what they need before it runs.
+    Every action is answered with a scene, after which `extra_texts` and `extra_link` are asked again.
+    """
+
+    name = "explore"  # the `page` URL key; the page is `<name>.html`, styled by explore.css and `<name>.css`
+
     def __init__(
         self,
         query: Mapping[str, str],
@@ -63,9 +72,35 @@ class ExplorePage:
         self.shell = Shell(self._on_action)
         self._show_controls()
         figures = {name: view.figure for name, view in self.views.items()}
-        self.template = lay_out("explore", self.shell, figures, sources=sources)
+        figures |= self.extra_figures()
+        self.template = lay_out(self.name, self.shell, figures, ["explore"], sources=sources, **self.variables())
 
         self._connect()
+
+    def variables(self) -> dict[str, Any]:
+        """More variables for the template."""
+        return {}
+
+    def extra_figures(self) -> dict[str, Any]:
+        """More Bokeh figures, by their names in the template's `roots`. The template must embed each."""
+        return {}
+
+    def extra_texts(self) -> dict[str, str]:
+        """More texts for `data-text` and `data-if` elements. `scene` is None until the first one arrives."""
+        return {}
+
+    def extra_link(self) -> dict[str, str]:
+        """More keys for the address bar."""
+        return {}
+
+    def on_action(self, action: str, key: str, value: str) -> None:
+        """Called after each action from the shell, Explore's own or not. A `ValueError` becomes a notice.
+
+        Taps, lassos and pans are not actions: they show in the next scene's `request`.
+        """
+
+    def on_scene(self, scene: Scene) -> None:
+        """Called under the document's lock once a scene is drawn, before the texts and the link are sent."""
 
     def _connect(self) -> None:
         self._selected.on_change("indices", self._on_select)
@@ -87,8 +122,10 @@ class ExplorePage:
     def _on_action(self, message: dict[str, Any]) -> None:
         self._notice = ""  # any action clears it, and "dismiss" does nothing else
         with batch_call_watchers(self.state):
+            action = message["action"], message.get("key", ""), message.get("value", "")
             try:
-                self._act(message["action"], message.get("key", ""), message.get("value", ""))
+                self._act(*action)
+                self.on_action(*action)
             except ValueError as error:
                 self._notice = str(error)
             self.state.serial = message["serial"]
@@ -161,7 +198,9 @@ class ExplorePage:
                 self._selected.indices = list(request.selection)
         finally:
             self._showing = False
-        self.shell.query = write_link("explore", request.settings, request.source)
+        self.on_scene(scene)
+        link = write_link(self.name, request.settings, request.source)
+        self.shell.query = "&".join(filter(None, [link, urlencode(self.extra_link())]))
 
     def _recover(self, request: Request, error: Exception) -> None:
         """Say what went wrong, and take the controls back to the view that is still on show."""
@@ -184,4 +223,4 @@ class ExplorePage:
         if self.shell.values.get("source") != settings.source:
             self.shell.sliders = [control.describe() for control in source.controls]
         self.shell.values = {**values, "source": settings.source}
-        self.shell.texts = {**texts, "about": source.about, "seed": seed, "notice": self._notice}
+        self.shell.texts = {**texts, "about": source.about, "seed": seed, "notice": self._notice, **self.extra_texts()}

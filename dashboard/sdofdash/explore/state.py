@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import param
 
 from sdofdash.plots.view import Span
-from sdofdash.sources import SEED, Settings, Source, default_settings
+from sdofdash.sources import SEED, Settings, Source, all_controls, default_settings
 
 Point = tuple[float, float]
 
@@ -45,7 +45,7 @@ class ExploreState(param.Parameterized):
 
     def set_control(self, key: str, text: str) -> None:
         """Take a value as the page shows it. A bad one raises `ValueError` and changes nothing."""
-        control = next((control for control in self.source.controls if control.key == key), None)
+        control = next((control for control in all_controls(self.source) if control.key == key), None)
         if control is None:  # a slider's last move can arrive after the source has changed
             return
         settings = self.source.change(self.settings, {key: control.parse(text, as_shown=True)})
@@ -54,7 +54,10 @@ class ExploreState(param.Parameterized):
         self.param.update(settings=settings, selection=kept)
 
     def set_source(self, name: str) -> None:
-        settings = default_settings(name, self.sources[name])
+        self.load(default_settings(name, self.sources[name]))
+
+    def load(self, settings: Settings) -> None:
+        """Replace all the settings, as a preset does, and clear the selection, the guess and the zoom."""
         self.param.update(settings=settings, selection=(), guess=None, window=None)
 
     def reset(self) -> None:
