@@ -23,8 +23,11 @@ from sdofcore.record import Record
 from sdofcore.segments import MIN_SEGMENT_SAMPLES
 from sdofcore.simulation import simulate
 from sdofcore.spectra import Covariance, Spectrum, measure_covariance, measure_spectrum
+from sdofcore.studies.landscape import Landscape, study_surfaces
 from sdofcore.studies.methods import Comparison, MethodTrials, compare_methods
+from sdofcore.studies.paper import PaperRun, reproduce_paper
 from sdofcore.studies.scatter import Scatter
+from sdofcore.studies.trials import SegmentTrials, Trials, study_pooling, study_segments
 
 __all__ = [
     "FILE_SUFFIXES",
@@ -39,19 +42,23 @@ __all__ = [
     "Descent",
     "Identification",
     "KernelFit",
+    "Landscape",
     "MethodTrials",
     "MissingRateError",
     "Mode",
     "Oscillator",
+    "PaperRun",
     "Posterior",
     "Prediction",
     "Record",
     "Scatter",
     "SegmentFits",
+    "SegmentTrials",
     "Spectrum",
     "Surface",
     "Tone",
     "Track",
+    "Trials",
     "Widening",
     "compare_methods",
     "cramer_rao",
@@ -69,6 +76,10 @@ __all__ = [
     "profile_surface",
     "random_decrement",
     "read_record",
+    "reproduce_paper",
     "simulate",
     "ssi",
+    "study_pooling",
+    "study_segments",
+    "study_surfaces",
 ]

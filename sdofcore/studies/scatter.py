@@ -46,6 +46,11 @@ class Scatter:
         return float(np.mean(((self.found - self.mean) / self.found.std()) ** 3))
 
     @property
+    def skewness_error(self) -> float:
+        """The standard error of `skewness` for normal estimates."""
+        return math.sqrt(6 / max(self.found.size, 1))
+
+    @property
     def errors(self) -> Floats:
         """Each estimate's error, as a share of the truth. So are `bias`, `spread`, `rms_error` and `least_spread`."""
         return self.found / self.truth - 1
@@ -70,3 +75,8 @@ class Scatter:
     @property
     def least_spread(self) -> float:
         return self.bound / self.truth
+
+    @property
+    def excess(self) -> float:
+        """The spread as a multiple of the bound."""
+        return self.deviation / self.bound
