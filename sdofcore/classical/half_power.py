@@ -13,7 +13,7 @@ from sdofcore.fourier import hann, summed_power
 from sdofcore.record import Record
 
 # Fewer bins across the peak widen it by leakage; more leave too few averages, and its ripples narrow it.
-_BINS_ACROSS = 4
+_BINS_ACROSS = 3.8
 # The power of frequency that turns each quantity's spectrum into velocity's, whose half-power relations are exact.
 _TO_VELOCITY = {"displacement": 2, "acceleration": -2}
 
@@ -27,12 +27,13 @@ def half_power(record: Record, *, band: Sequence[float] | None = None) -> Classi
 
 def strongest_peak(values: Floats, band: tuple[float, float], tilt: int = 0) -> tuple[float, float]:
     """The frequency in cycles a sample, and the damping. Segments lengthen until they resolve the peak."""
-    length, found = 16, None
-    while length <= values.size // 2:
-        found = _half_power_points(values, length, band, tilt) or found
-        if found and (found[1] - found[0]) * length >= _BINS_ACROSS:
-            break
-        length = math.ceil(length * (1.25 if found and (found[1] - found[0]) * length > 2 else 2))
+    length, found, most = 16, None, 0.0
+    while length <= values.size // 2 and most < _BINS_ACROSS:
+        points = _half_power_points(values, length, band, tilt)
+        across = (points[1] - points[0]) * length if points else 0.0
+        if across > most:
+            found, most = points, across
+        length = math.ceil(length * (1.2 if across > 2 else 2))
     if not found:
         raise ValueError(
             "the spectrum has no peak that falls to half its power on both sides; widen the band, or use identify"
@@ -55,9 +56,11 @@ def _half_power_points(values: Floats, length: int, band: tuple[float, float], t
     top = int((density * near).argmax())
     points = []
     for side in (slice(top, None, -1), slice(top, None)):
-        below = np.flatnonzero(density[side] < density[top] / 2)
-        if not below.size:
+        # The outermost crossing before the peak falls to a fifth, so that a ripple does not cut it short.
+        low = np.flatnonzero(density[side] < density[top] / 5)
+        last = np.flatnonzero(density[side][: low[0] if low.size else None] >= density[top] / 2)[-1]
+        if last + 1 == density[side].size:
             return None
-        crossing = [below[0], below[0] - 1]
+        crossing = [last + 1, last]
         points.append(float(np.interp(density[top] / 2, density[side][crossing], frequency[side][crossing])))
     return points[0], points[1]
