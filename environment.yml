@@ -9,6 +9,10 @@ dependencies:
   - h5py>=3.11,<4
   - holoviews>=1.21,<2
   - jinja2>=3.1,<4
+  - latex2mathml>=3.77,<4
+  - markdown-it-py>=3,<5
+  - markupsafe>=2.1,<4
+  - mdit-py-plugins>=0.4,<1
   - nptdms>=1.10,<2
   - numba>=0.61,<1
   - numpy>=2,<3
