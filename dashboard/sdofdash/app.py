@@ -10,7 +10,10 @@ from sdofdash.links import read_choice
 # A page is imported when first opened, so that it adds nothing to the others' start.
 PAGES = {
     "explore": ("Explore", "sdofdash.explore.page:ExplorePage"),
+    "lessons": ("Lessons", "sdofdash.lessons.page:LessonsPage"),
+    "paper": ("Paper", "sdofdash.paper.page:PaperPage"),
     "data": ("Your data", "sdofdash.data.page:DataPage"),
+    "methods": ("Methods", "sdofdash.methods.page:MethodsPage"),
 }
 
 

@@ -1,0 +1,1 @@
+"""The Paper page, and the same figures as files."""

@@ -1,0 +1,174 @@
+"""Wires a page that runs one study: each change of settings cancels the run in hand and starts another."""
+
+import json
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode
+
+import panel as pn
+import param
+from bokeh.io import curdoc
+from panel.custom import JSComponent
+
+from sdofdash.assets import read_asset
+from sdofdash.controls import Control
+from sdofdash.shell import Shell, announce_disconnection, lay_out, update_page
+from sdofdash.sources import SEED
+from sdofdash.worker import Progress, Worker
+
+Values = Mapping[str, Any]
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A finished run: its plots from `serialise`, and the shell's texts and lists."""
+
+    plots: list[Any]
+    texts: dict[str, str]
+    lists: dict[str, list[dict[str, str]]]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    values: Values
+    progress: Progress = field(default_factory=Progress)
+
+
+class Gallery(JSComponent):
+    """Draws finished plots into the page. They stay out of the server's document, since nothing changes them."""
+
+    plots = param.String(default="[]", doc="The items from `serialise`, as JSON.")
+
+    _esm = read_asset("gallery.js")
+
+
+class StudyPage:
+    """`sliders` and the seed are the page's URL keys, and `compute` takes their values by key."""
+
+    def __init__(
+        self,
+        name: str,
+        sliders: Sequence[Control],
+        compute: Callable[[Values, Progress], Findings],
+        query: Mapping[str, str],
+        complaints: Sequence[str],
+        **variables: Any,
+    ) -> None:
+        self._name, self._compute = name, compute
+        self._controls = {control.key: control for control in (*sliders, SEED)}
+        self._values, refused = self._read_link(query)
+        self._notice = "\n".join([*complaints, *refused])
+        self._run: Run | None = Run(self._values)
+        self._shown: tuple[Values, Findings] | None = None
+        self._worker: Worker[Run, Findings] | None = None
+        self._serial = 0
+        self._document = curdoc()
+
+        self.shell = Shell(self._on_action)
+        self.shell.sliders = [control.describe() for control in sliders]
+        self.gallery = Gallery(width=0, height=0, margin=0)
+        self.template = lay_out(name, self.shell, {}, ["study"], **variables)
+        self.template.add_panel("gallery", self.gallery)
+        self._show_state()
+
+        announce_disconnection(self._document)
+        self._document.on_session_destroyed(lambda _: self._leave())
+        pn.state.onload(self.start)
+
+    def _defaults(self) -> dict[str, Any]:
+        return {key: control.default for key, control in self._controls.items()}
+
+    def _read_link(self, query: Mapping[str, str]) -> tuple[Values, list[str]]:
+        values, refused = self._defaults(), []
+        for key in (key for key in self._controls if key in query):
+            try:
+                values[key] = self._controls[key].parse(query[key])
+            except ValueError as error:
+                refused.append(f"In the link, {error} Using {values[key]:g}.")
+        return values, refused
+
+    async def start(self) -> None:
+        """Work from now on. Panel can drop changes made before the browser has loaded."""
+        tick = partial(update_page, self._document, self._show_state)
+        self._worker = Worker(lambda run: self._compute(run.values, run.progress), self._deliver, tick)
+        if self._run:
+            self._worker.submit(self._run)
+
+    def _leave(self) -> None:
+        self._stop()
+        if self._worker:
+            self._worker.stop()
+
+    def _on_action(self, message: dict[str, Any]) -> None:
+        self._notice, self._serial = "", message["serial"]  # "dismiss" does nothing else
+        try:
+            self._act(message["action"], message["key"], message["value"])
+        except ValueError as error:
+            self._notice = str(error)
+        with pn.io.hold(self._document):
+            self._show_state()
+
+    def _act(self, action: str, key: str, text: str) -> None:
+        match action:
+            case "set" if key in self._controls:
+                self._begin({**self._values, key: self._controls[key].parse(text, as_shown=True)})
+            case "new_seed":
+                self._begin({**self._values, "seed": (self._values["seed"] + 1) % (int(SEED.high) + 1)})
+            case "reset":
+                self._begin(self._defaults())
+            case "run":
+                self._begin(self._values)
+            case "cancel":
+                self._stop()
+
+    def _begin(self, values: Values) -> None:
+        self._stop()
+        self._values, self._run = values, Run(values)
+        if self._worker:
+            self._worker.submit(self._run)
+
+    def _stop(self) -> None:
+        """Drop any run in hand, and take the controls back to the findings that are still on show."""
+        if self._run:
+            self._run.progress.cancel()
+        self._run = None
+        if self._shown:
+            self._values = self._shown[0]
+
+    async def _deliver(self, run: Run, outcome: Findings | Exception) -> None:
+        await update_page(self._document, partial(self._finish, run, outcome))
+
+    def _finish(self, run: Run, outcome: Findings | Exception) -> None:
+        if run is not self._run:  # cancelled or overtaken
+            return
+        if isinstance(outcome, Exception):
+            logger.error("Could not compute %s", run.values, exc_info=outcome)
+            self._notice = "This could not be computed; the server's log says why."
+        else:
+            self._shown = run.values, outcome
+            self.gallery.plots = json.dumps(outcome.plots)
+            self.shell.lists = outcome.lists
+        self._stop()
+        self._show_state()
+
+    def _show_state(self) -> None:
+        run, values = self._run, self._values
+        texts = {
+            "notice": self._notice,
+            "work": run.progress.stage if run else "",
+            "shown": "yes" if self._shown else "",
+            "stopped": "" if run or self._shown else "yes",
+        }
+        self.shell.param.update(
+            texts=(self._shown[1].texts if self._shown else {}) | texts,
+            progress=float(run.progress.fraction) if run else 0.0,
+            values={key: control.show(values[key]) for key, control in self._controls.items()},
+            query=urlencode({"page": self._name} | {key: f"{value:.12g}" for key, value in values.items()}),
+        )
+        if not run:
+            self.shell.answered = self._serial
