@@ -42,6 +42,15 @@ function createControl({key, label, unit, stops}, send) {
   return {key, element, show}
 }
 
+function createSwitch({key, label}, send) {
+  const element = document.getElementById("switch").content.firstElementChild.cloneNode(true)
+  const box = element.querySelector("input")
+  element.dataset.control = box.id = key
+  element.append(label)
+  box.addEventListener("change", () => send("set", key, box.checked ? "1" : "0"))
+  return {key, element, show: (value) => (box.checked = value === "1")}
+}
+
 function showTexts(texts) {
   for (const element of all("[data-text]")) {
     const text = texts[element.dataset.text] ?? ""
@@ -54,6 +63,7 @@ function showTexts(texts) {
     if (appears) element.querySelector("[data-focus]")?.focus()
   }
   for (const element of all("[data-unless]")) element.hidden = Boolean(texts[element.dataset.unless])
+  for (const button of all("[data-expanded]")) button.ariaExpanded = Boolean(texts[button.dataset.expanded])
 }
 
 function showFields(values) {
@@ -104,8 +114,12 @@ export function render({model}) {
   }
 
   function buildControls() {
-    controls = model.sliders.map((description) => createControl(description, send))
-    document.getElementById("controls")?.replaceChildren(...controls.map(({element}) => element))
+    for (const {element} of controls) element.remove()
+    controls = model.sliders.map((description) => {
+      const control = (description.switch ? createSwitch : createControl)(description, send)
+      document.getElementById(description.place ?? "controls")?.append(control.element)
+      return control
+    })
     showValues()
     showTexts(model.texts)
   }
@@ -145,7 +159,7 @@ export function render({model}) {
   }
 
   for (const button of all("[data-action]")) {
-    button.addEventListener("click", () => send(button.dataset.action, "", button.value))
+    button.addEventListener("click", () => send(button.dataset.action, button.dataset.key, button.value))
   }
   for (const select of all("[data-source]")) {
     select.addEventListener("change", () => send("source", "", select.value))
@@ -158,6 +172,8 @@ export function render({model}) {
     })
   }
 
+  // Some figures are built after the page is ready.
+  document.addEventListener("keydown", (event) => event.key === "Tab" && removeCanvasTabStops())
   bindFields(send)
   document.addEventListener("act", ({detail}) => send(detail.action, "", detail.value))
   const sendChunk = offerFiles(model, send)

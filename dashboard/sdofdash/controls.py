@@ -53,6 +53,7 @@ class Control:
             "key": self.key,
             "label": self.label,
             "unit": self.unit,
+            "switch": self.whole and (self.low, self.high) == (0, 1),
             "stops": [self.show(stop) for stop in self.stops()],
         }
 

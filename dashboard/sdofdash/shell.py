@@ -53,7 +53,7 @@ def send_action(action: str, value: str) -> CustomJS:
 
 
 def lay_out(
-    page: str, shell: Shell, figures: Mapping[str, Plot], styles: Sequence[str] = (), **variables: Any
+    page: str, shell: Shell, figures: Mapping[str, Plot | pn.pane.Bokeh], styles: Sequence[str] = (), **variables: Any
 ) -> pn.Template:
     """Fill `<page>.html`. Each figure is a root of its own, so that one's layout never disturbs another's.
 
@@ -62,7 +62,7 @@ def lay_out(
     template = pn.Template(read_asset("shell.html"))
     template.add_panel("shell", shell)
     for name, figure in figures.items():
-        template.add_panel(name, pn.pane.Bokeh(figure))
+        template.add_panel(name, figure if isinstance(figure, pn.pane.Bokeh) else pn.pane.Bokeh(figure))
     style = "".join(read_asset(f"{name}.css") for name in dict.fromkeys(["shell", *styles, page]))
     for name, value in {
         "page": page,

@@ -12,6 +12,10 @@ from sdofdash.assets import read_asset
 from sdofdash.controls import Control
 from sdofdash.units import plural
 
+# What keeps a slider's step short where the library has no fast path: with gaps, and when it steps in time.
+MOST_GAPPED_SAMPLES = 12_800
+LONGEST_STEPPED_SECONDS = 1000
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -44,9 +48,20 @@ class Settings:
     prior_width: float = 0.1
     view: str = "none"
 
+    @property
+    def fitted_segments(self) -> int:
+        """`segments`, or fewer if a fault makes the record slow to simulate or to fit."""
+        longest = self.segments * self.segment_duration
+        if self.missing:
+            longest = min(longest, MOST_GAPPED_SAMPLES / self.sample_rate)
+        if self.force_memory or self.cubic or self.accelerometer or self.anti_alias:
+            longest = min(longest, LONGEST_STEPPED_SECONDS)
+        return round(longest / self.segment_duration)
+
     def of_record(self) -> "Settings":
         """These settings without those that leave the record and its fits as they are."""
-        return replace(self, view=Settings.view, **{control.key: control.default for control in PRIOR})
+        defaults: dict[str, Any] = {control.key: control.default for control in PRIOR}
+        return replace(self, view=Settings.view, **defaults)
 
 
 SEED = Control("seed", "Seed", 0, 2**32 - 1, Settings.seed, step=1, whole=True)
@@ -57,9 +72,9 @@ PRIOR = (
 )
 FAULTS = (
     Control("second_mode", "Second mode", 0, 1, Settings.second_mode, step=0.01, unit="%", scale=100),
-    Control("second_omega_n", "Its ωₙ", 20, 1256, Settings.second_omega_n, step=1, unit="rad/s"),
+    Control("second_omega_n", "Second ωₙ", 20, 1256, Settings.second_omega_n, step=1, unit="rad/s"),
     Control("tone", "Tone", 0, 2, Settings.tone, step=0.02),
-    Control("tone_frequency", "Its frequency", 5, 250, Settings.tone_frequency, step=1, unit="Hz"),
+    Control("tone_frequency", "Tone frequency", 5, 250, Settings.tone_frequency, step=1, unit="Hz"),
     Control("force_memory", "Force memory", 0, 0.02, Settings.force_memory, step=0.0002, unit="ms", scale=1000),
     Control("cubic", "Cubic stiffness", 0, 1, Settings.cubic, step=0.01),
     Control("missing", "Missing samples", 0, 0.5, Settings.missing, step=0.01, unit="%", scale=100),
@@ -126,7 +141,7 @@ class Simulation:
         second = (settings.second_omega_n, settings.zeta, settings.second_mode)
         record = simulate(
             truth,
-            duration=settings.segments * duration,
+            duration=settings.fitted_segments * duration,
             sample_rate=rate,
             noise=settings.noise,
             quantity="acceleration" if settings.accelerometer else "displacement",

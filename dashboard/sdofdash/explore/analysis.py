@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sdofcore import (
     Bound,
     Covariance,
+    Descent,
     KernelFit,
     Oscillator,
     Record,
@@ -15,6 +16,7 @@ from sdofcore import (
     Spectrum,
     Surface,
     cramer_rao,
+    descend,
     fit_kernel,
     fit_segments,
     likelihood_surface,
@@ -29,6 +31,8 @@ from sdofdash.sources import Experiment
 PARAMETERS = ("omega_n", "zeta")
 WHOLE_GRID = (96, 48)
 PEAK_GRID = (55, 45)
+ALIASED_GRID = (200, 64)  # a surface that reaches past Nyquist has many narrow optima
+GAPPED_COARSENING = 0.6  # with missing samples, each point costs a pass over the record
 # Past critical damping the likelihood flattens out, so an unbounded interval is shown only this far.
 PEAK_ZETA_LIMIT = 2.0
 
@@ -81,6 +85,7 @@ class Focus:
     nlml: float
     intervals: dict[str, Span]
     omega_limit: float
+    has_gaps: bool = False
 
     def surface(self, omega_n: ArrayLike, zeta: ArrayLike) -> Surface:
         return likelihood_surface(
@@ -92,14 +97,25 @@ class Focus:
             mean=self.mean,
         )
 
-    def whole_surface(self) -> Surface:
+    def whole_surface(self, truth: Oscillator | None) -> Surface:
         # The range grows only to keep an estimate at its edge in sight.
         omega_end = max(self.omega_limit, 1.04 * self.system.omega_n)
-        zeta_end = float(np.clip(1.04 * self.system.zeta, 1, PEAK_ZETA_LIMIT))
+        # An alias decays as fast as the truth but turns faster, so the aliases crowd towards ζ = 0.
+        usual = min(2 * max(truth.zeta, self.system.zeta), 1) if truth and truth.omega_n > self.nyquist else 1
+        zeta_end = float(np.clip(1.04 * self.system.zeta, usual, PEAK_ZETA_LIMIT))
+        columns, rows = self._affordable(ALIASED_GRID if self.omega_limit > self.nyquist else WHOLE_GRID)
         return self.surface(
-            np.linspace(omega_end / 400, omega_end, WHOLE_GRID[0]),
-            np.linspace(zeta_end / 400, zeta_end, WHOLE_GRID[1]),
+            np.linspace(omega_end / 400, omega_end, columns), np.linspace(zeta_end / 400, zeta_end, rows)
         )
+
+    @property
+    def nyquist(self) -> float:
+        """In radians."""
+        return np.pi * self.record.sample_rate
+
+    def _affordable(self, grid: tuple[int, int]) -> tuple[int, int]:
+        share = GAPPED_COARSENING if self.has_gaps else 1
+        return round(share * grid[0]), round(share * grid[1])
 
     def peak_surface(self, truth: Oscillator | None) -> Surface:
         omega_n = peak_span(self.system.omega_n, self.intervals["omega_n"], self.omega_limit)
@@ -115,7 +131,8 @@ class Focus:
         return surface if closer == (omega_n, zeta) else self._grid(*closer)
 
     def _grid(self, omega_n: Span, zeta: Span) -> Surface:
-        axes = np.linspace(*omega_n, PEAK_GRID[0]), np.linspace(*zeta, PEAK_GRID[1])
+        columns, rows = self._affordable(PEAK_GRID)
+        axes = np.linspace(*omega_n, columns), np.linspace(*zeta, rows)
         return profile_surface(self.record, *axes, segment_duration=self.segment_duration, mean=self.mean)
 
     def spectrum(self) -> Spectrum:
@@ -132,6 +149,9 @@ class Focus:
         nlml = self.surface([omega_n], [zeta]).nlml[0, 0]
         return Oscillator(omega_n, zeta, self.system.sigma_f), float(nlml)
 
+    def descend_from(self, guess: Oscillator) -> Descent:
+        return descend(self.record, guess, noise=self.noise, segment_duration=self.segment_duration, mean=self.mean)
+
 
 def focus_on(analysis: Analysis, segment: int | None) -> Focus:
     fit, fits, experiment = analysis.fit, analysis.segments, analysis.experiment
@@ -146,6 +166,7 @@ def focus_on(analysis: Analysis, segment: int | None) -> Focus:
             nlml=fit.nlml,
             intervals=analysis.intervals,
             omega_limit=experiment.omega_limit,
+            has_gaps=bool(np.isnan(analysis.record.values).any()),
         )
     record = analysis.record.window(fits.start[segment], fits.start[segment] + fits.duration)
     return Focus(

@@ -11,8 +11,10 @@ from bokeh.events import Tap
 from bokeh.io import curdoc
 from param.parameterized import batch_call_watchers
 
-from sdofdash.explore import navigation
+from sdofdash.explore import navigation, wording
 from sdofdash.explore.export import estimates_csv
+from sdofdash.explore.groups import GroupViews
+from sdofdash.explore.opinion import Opinion
 from sdofdash.explore.scene import Scene, compose
 from sdofdash.explore.state import ExploreState, Request
 from sdofdash.links import read_link, write_link
@@ -23,7 +25,7 @@ from sdofdash.plots.signal import SignalView
 from sdofdash.plots.surface import SurfaceView
 from sdofdash.plots.view import View
 from sdofdash.shell import Shell, announce_disconnection, lay_out, update_page
-from sdofdash.sources import Source, built_in_sources
+from sdofdash.sources import Source, all_controls, built_in_sources
 from sdofdash.worker import Worker
 
 NARROW_PIXELS = 600
@@ -61,7 +63,7 @@ class ExplorePage:
         self._selected = estimates.segments.selected
         self.views: dict[str, View] = {
             "signal": SignalView(estimates.segments),
-            "nlml": SurfaceView(),
+            "nlml": SurfaceView(annotated=True),
             "likelihood": SurfaceView(),
             "estimates": estimates,
             "omega_n": HistogramView(),
@@ -69,10 +71,12 @@ class ExplorePage:
             "spectrum": CurvesView(log_y=True),
             "covariance": CurvesView(log_y=False),
         }
+        self.groups = GroupViews()
+        self._opinion: Opinion | None = None
         self.shell = Shell(self._on_action)
         self._show_controls()
         figures = {name: view.figure for name, view in self.views.items()}
-        figures |= self.extra_figures()
+        figures |= self.groups.places | self.extra_figures()
         self.template = lay_out(self.name, self.shell, figures, ["explore"], sources=sources, **self.variables())
 
         self._connect()
@@ -115,7 +119,10 @@ class ExplorePage:
     async def start(self) -> None:
         """Follow the state from now on. Panel can drop changes made before the browser has loaded."""
         worker = Worker(lambda request: self._compose(request, self.scene), self._deliver)
+        opinion = self._opinion = Opinion(partial(update_page, self._document, self._show_texts))
         self._document.on_session_destroyed(lambda _: worker.stop())
+        self._document.on_session_destroyed(lambda _: opinion.stop())
+        self.state.param.watch(lambda _: opinion.cancel(), "settings")
         self.state.param.watch(lambda *_: worker.submit(self.state.request()), list(self.state.param))
         worker.submit(self.state.request())
 
@@ -141,6 +148,10 @@ class ExplorePage:
                 state.new_record()
             case "reset":
                 state.reset()
+            case "toggle_group":
+                state.toggle_group(value)
+            case "reset_group":
+                state.reset_group(value)
             case "clear_selection":
                 state.selection = ()
             case "clear_guess":
@@ -158,7 +169,7 @@ class ExplorePage:
 
     def _on_select(self, attr: str, old: Any, new: Any) -> None:
         if not self._showing and (scene := self._current_scene()):
-            self.state.selection = tuple(sorted(int(i) for i in new if i < self.state.settings.segments))
+            self.state.selection = tuple(sorted(int(i) for i in new if i < self.state.settings.fitted_segments))
             navigation.reveal_selection(self.state, scene)
 
     def _on_pan(self, attr: str, old: Any, new: Any) -> None:
@@ -198,6 +209,9 @@ class ExplorePage:
                 self._selected.indices = list(request.selection)
         finally:
             self._showing = False
+        self.groups.show(scene.group)
+        if self._opinion and request.settings.view == "break" and request.settings == self.state.settings:
+            self._opinion.ask(scene.analysis.experiment)
         self.on_scene(scene)
         link = write_link(self.name, request.settings, request.source)
         self.shell.query = "&".join(filter(None, [link, urlencode(self.extra_link())]))
@@ -217,10 +231,18 @@ class ExplorePage:
 
     def _show_controls(self) -> None:
         settings, source = self.state.settings, self.state.source
-        values = {control.key: control.show(getattr(settings, control.key)) for control in source.controls}
-        texts = self.scene.texts if self.scene else {"waiting": "Fitting…"}
-        seed = f"seed {settings.seed}" if source.random else ""
+        values = {control.key: control.show(getattr(settings, control.key)) for control in all_controls(source)}
         if self.shell.values.get("source") != settings.source:
-            self.shell.sliders = [control.describe() for control in source.controls]
+            places = {"controls": source.controls} | {f"{name}_controls": each for name, each in source.groups.items()}
+            self.shell.sliders = [each.describe() | {"place": place} for place in places for each in places[place]]
         self.shell.values = {**values, "source": settings.source}
-        self.shell.texts = {**texts, "about": source.about, "seed": seed, "notice": self._notice, **self.extra_texts()}
+        self._show_texts()
+
+    def _show_texts(self) -> None:
+        settings, source, scene = self.state.settings, self.state.source, self.scene
+        texts = scene.texts | scene.group.texts if scene else {"waiting": "Fitting…"}
+        if scene and self._opinion:
+            texts["identified"] = self._opinion.answer(scene.analysis.experiment)
+        seed = f"seed {settings.seed}" if source.random else ""
+        texts |= wording.folds(settings, source) | {"about": source.about, "seed": seed, "notice": self._notice}
+        self.shell.texts = texts | self.extra_texts()

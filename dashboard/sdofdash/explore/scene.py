@@ -8,6 +8,7 @@ import numpy as np
 from sdofcore import Covariance, Spectrum
 from sdofdash.explore import wording
 from sdofdash.explore.analysis import PARAMETERS, Analysis, Focus, analyse, focus_on
+from sdofdash.explore.groups import Group, compose_group
 from sdofdash.explore.state import Point, Request
 from sdofdash.plots.axes import clamp_window, robust_span
 from sdofdash.plots.curves import covariance_picture, spectrum_picture
@@ -15,7 +16,7 @@ from sdofdash.plots.estimates import estimates_picture, has_dot
 from sdofdash.plots.histogram import histogram_picture
 from sdofdash.plots.marks import guess_mark, pooled_marks, segment_mark, with_marks
 from sdofdash.plots.signal import signal_picture
-from sdofdash.plots.surface import in_radians, likelihood_picture, nlml_picture
+from sdofdash.plots.surface import in_radians, likelihood_picture, nlml_picture, with_layer
 from sdofdash.plots.view import Picture, Span
 from sdofdash.sources import Settings, Simulation
 from sdofdash.units import ZETA_LABEL, omega_label
@@ -42,11 +43,12 @@ class Scene:
     backdrop: Backdrop
     pictures: dict[str, Picture]
     texts: dict[str, str]
+    group: Group
 
 
 def compose(request: Request, previous: Scene | None = None) -> Scene:
     """Whatever the request leaves as it was is taken from `previous`, and so is not sent again either."""
-    if previous and previous.request.settings != request.settings:
+    if previous and previous.request.settings.of_record() != request.settings.of_record():
         previous = None
     if previous:
         analysis, pictures, texts = previous.analysis, dict(previous.pictures), dict(previous.texts)
@@ -65,11 +67,15 @@ def compose(request: Request, previous: Scene | None = None) -> Scene:
     else:
         backdrop = _backdrop(analysis, segment)
     if not previous or backdrop is not previous.backdrop or previous.request.guess != request.guess:
-        model_pictures, texts["guess"] = _model_pictures(analysis, backdrop, pictures["estimates"], request.guess)
+        model_pictures, verdicts = _model_pictures(analysis, backdrop, pictures["estimates"], request.guess)
         pictures |= model_pictures
+        texts |= verdicts
 
+    texts["nyquist"] = "Nyquist" if "nyquist" in backdrop.nlml.layers else ""
     texts |= wording.selection(analysis, request.selection, segment)
-    return Scene(request, analysis, backdrop, pictures, texts)
+    unchanged = previous and previous.request.settings == request.settings
+    group = previous.group if previous and unchanged else compose_group(analysis, request.settings)
+    return Scene(request, analysis, backdrop, pictures, texts, group)
 
 
 def warm_up() -> None:
@@ -113,10 +119,12 @@ def _spread_pictures(analysis: Analysis) -> dict[str, Picture]:
 
 def _backdrop(analysis: Analysis, segment: int | None) -> Backdrop:
     focus = focus_on(analysis, segment)
-    whole, peak = focus.whole_surface(), focus.peak_surface(analysis.experiment.truth)
+    truth = analysis.experiment.truth
+    whole, peak = focus.whole_surface(truth), focus.peak_surface(truth)
+    nlml = nlml_picture(whole, focus.nlml, in_radians(whole, focus.record))
     return Backdrop(
         focus,
-        nlml_picture(whole, focus.nlml, in_radians(whole, focus.record)),
+        with_layer(nlml, "nyquist", x=[focus.nyquist]) if focus.nyquist < focus.omega_limit else nlml,
         likelihood_picture(peak, in_radians(peak, focus.record)),
         focus.spectrum(),
         focus.covariance(),
@@ -125,24 +133,26 @@ def _backdrop(analysis: Analysis, segment: int | None) -> Backdrop:
 
 def _model_pictures(
     analysis: Analysis, backdrop: Backdrop, dots: Picture, guess: Point | None
-) -> tuple[dict[str, Picture], str]:
-    """The views that show a model against the data, and the verdict on the guess."""
+) -> tuple[dict[str, Picture], dict[str, str]]:
+    """The views that show a model against the data, and the verdicts on the guess."""
     focus = backdrop.focus
     marks = pooled_marks(analysis.fit, analysis.experiment.truth)
     models = {"model": (focus.system, focus.noise)}
-    verdict = ""
+    whole, verdicts = backdrop.nlml, {"guess": "", "descent": ""}
     if focus.segment is not None:
         marks.append(segment_mark(focus.system, analysis.segments.content[focus.segment]))
     if guess is not None:
         system, nlml = focus.try_guess(*guess)
         marks.append(guess_mark(system))
         models["guess"] = (system, focus.noise)
-        verdict = wording.guess(focus, system, nlml)
+        path = focus.descend_from(system)
+        whole = with_layer(whole, "path", x=path.omega_n, y=path.zeta)
+        verdicts = {"guess": wording.guess(focus, system, nlml), "descent": wording.descent(focus, path)}
     pictures = {
-        "nlml": with_marks(backdrop.nlml, marks),
+        "nlml": with_marks(whole, marks),
         "likelihood": with_marks(backdrop.likelihood, marks),
         "estimates": with_marks(dots, marks),
         "spectrum": spectrum_picture(backdrop.spectrum, models, focus.record),
         "covariance": covariance_picture(backdrop.covariance, models, focus.record),
     }
-    return pictures, verdict
+    return pictures, verdicts

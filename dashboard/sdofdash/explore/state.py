@@ -1,7 +1,7 @@
 """What one visitor has chosen on the Explore page, and the actions that change it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import param
 
@@ -50,11 +50,23 @@ class ExploreState(param.Parameterized):
             return
         settings = self.source.change(self.settings, {key: control.parse(text, as_shown=True)})
         same_cuts = settings.segment_duration == self.settings.segment_duration
-        kept = tuple(index for index in self.selection if same_cuts and index < settings.segments)
+        kept = tuple(index for index in self.selection if same_cuts and index < settings.fitted_segments)
         self.param.update(settings=settings, selection=kept)
 
     def set_source(self, name: str) -> None:
-        self.load(default_settings(name, self.sources[name]))
+        source = self.sources[name]
+        view = self.settings.view if self.settings.view in source.groups else Settings.view
+        self.load(replace(default_settings(name, source), view=view))
+
+    def toggle_group(self, name: str) -> None:
+        """Open a group in place of any other, or fold it if it is open."""
+        opens = name in self.source.groups and name != self.settings.view
+        self.settings = replace(self.settings, view=name if opens else Settings.view)
+
+    def reset_group(self, name: str) -> None:
+        defaults = {control.key: control.default for control in self.source.groups.get(name, ())}
+        settings = self.source.change(self.settings, defaults)
+        self.param.update(settings=settings, selection=())
 
     def load(self, settings: Settings) -> None:
         """Replace all the settings, as a preset does, and clear the selection, the guess and the zoom."""
@@ -69,4 +81,4 @@ class ExploreState(param.Parameterized):
 
     def step_selection(self, step: int) -> None:
         index = self.selection[0] + step if self.selection else 0
-        self.selection = (min(max(index, 0), self.settings.segments - 1),)
+        self.selection = (min(max(index, 0), self.settings.fitted_segments - 1),)

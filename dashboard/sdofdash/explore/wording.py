@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from sdofcore import Oscillator
+from sdofcore import Descent, Oscillator
 from sdofdash.explore.analysis import Analysis, Focus
+from sdofdash.explore.groups import COMPOSERS
 from sdofdash.plots.estimates import has_dot
 from sdofdash.plots.view import Picture
+from sdofdash.sources import Settings, Source
 from sdofdash.units import counted, plural, to_precision
 
 CONTENT_NAMES = {"resonant": "resonant", "mixed": "mixed", "high": "high-frequency"}
+NOTABLE_RISE = 1.0  # a smaller difference in NLML does not tell two optima apart
 
 
 def headline(analysis: Analysis) -> dict[str, str]:
@@ -85,6 +88,28 @@ def selection(analysis: Analysis, indices: tuple[int, ...], focused: int | None)
     return {"selection": text, "scope": scope}
 
 
+def describe_system(omega_n: float, zeta: float) -> str:
+    return f"{omega_n:.4g} rad/s, ζ {zeta:.3g}"
+
+
+def folds(settings: Settings, source: Source) -> dict[str, str]:
+    """Which groups there are, which is open, and how many of each one's controls are off their defaults."""
+    texts = {f"{settings.view}_open": "yes"}
+    for name in COMPOSERS:
+        controls = source.groups.get(name)
+        changed = sum(getattr(settings, control.key) != control.default for control in controls or ())
+        texts[f"{name}_absent"] = "yes" if controls is None else ""
+        texts[f"{name}_changed"] = f"{changed} changed" if changed else ""
+    return texts
+
+
+def descent(focus: Focus, path: Descent) -> str:
+    steps = f"optimiser: {counted(len(path.nlml) - 1, 'step')}"
+    return f"{steps}, stuck" if path.nlml[-1] > focus.nlml + NOTABLE_RISE else steps
+
+
 def guess(focus: Focus, system: Oscillator, nlml: float) -> str:
     place = f"{system.omega_n:.4g} {focus.record.omega_unit}, ζ {system.zeta:.3g}"
+    if nlml < focus.nlml - NOTABLE_RISE:  # past Nyquist, where the fit does not look
+        return f"{place}: NLML {nlml:,.1f} (fit − {focus.nlml - nlml:,.1f})"
     return f"{place}: NLML {nlml:,.1f} (best + {max(nlml - focus.nlml, 0):,.1f})"

@@ -14,6 +14,7 @@ DATA = "#8C97A8"
 ESTIMATE = "#33BBEE"
 MODEL = "#0089BF"  # the estimate's hue, dark enough for a thin line on white
 GUESS = "#EE7733"
+PRIOR = "#AA3377"
 LIT = "#E3F1FB"
 ACCENT = "#004488"
 TONE = "#BB5566"

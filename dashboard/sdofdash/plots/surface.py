@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from bokeh.models import LinearColorMapper
@@ -40,7 +41,9 @@ def in_cycles(surface: Surface, record: Record) -> Plane:
 
 
 class SurfaceView(View):
-    def __init__(self) -> None:
+    """With `annotated`, it can also show an optimiser's path and the Nyquist frequency."""
+
+    def __init__(self, *, annotated: bool = False) -> None:
         super().__init__(grid=False)
         self.figure.image(
             image="image",
@@ -65,7 +68,16 @@ class SurfaceView(View):
             **style.LABEL,
             source=self.layer("labels", "x", "y", "text"),
         )
+        if annotated:
+            self.figure.vspan("x", line_color="white", line_dash=[4, 4], source=self.layer("nyquist", "x"))
+            path = self.layer("path", "x", "y")
+            self.figure.line("x", "y", color=style.GUESS, line_width=2, source=path)
+            self.figure.scatter("x", "y", size=6, fill_color="white", line_color=style.GUESS, source=path)
         add_marks(self)
+
+
+def with_layer(picture: Picture, name: str, **columns: Any) -> Picture:
+    return replace(picture, layers={**picture.layers, name: columns})
 
 
 def nlml_picture(surface: Surface, minimum: float, plane: Plane) -> Picture:
