@@ -1,5 +1,7 @@
 """The Bayes group: the visitor's prior, what the data say alone, and the two together."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 from scipy import stats
 
@@ -13,6 +15,9 @@ from sdofdash.units import ZETA_LABEL, omega_label, to_precision
 
 FRAMED = 0.998  # the share of the prior and of the posterior that the axes hold
 
+# Kept for as long as its record is on show, since moving the prior does not change it.
+_ALONE: WeakKeyDictionary[Analysis, Posterior] = WeakKeyDictionary()
+
 
 def compose(analysis: Analysis, settings: Settings) -> Group:
     record, truth, duration = analysis.record, analysis.experiment.truth, analysis.experiment.pooled_duration
@@ -20,10 +25,7 @@ def compose(analysis: Analysis, settings: Settings) -> Group:
         name: stats.lognorm(settings.prior_width, scale=getattr(settings, f"prior_{name}")) for name in PARAMETERS
     }
     informed = posterior(record, prior=priors, segment_duration=duration)
-    # The library's vague prior stops at Nyquist, but the visitor's may lie beyond.
-    limit = analysis.experiment.omega_limit
-    vague = {"omega_n": stats.loguniform(1, limit)} if limit > np.pi * record.sample_rate else None
-    alone = posterior(record, prior=vague, segment_duration=duration)
+    alone = _data_alone(analysis)
     group = Group()
     for name, label in zip(PARAMETERS, (omega_label(record), ZETA_LABEL), strict=True):
         true_value = getattr(truth, name) if truth else None
@@ -42,6 +44,15 @@ def compose(analysis: Analysis, settings: Settings) -> Group:
         group.texts[f"{name}_posterior"] = f"{median}, 95% credible: {start} to {end}"
         group.texts[f"{name}_sway"] = _sway(name, informed, alone, priors[name].interval(0.95))
     return group
+
+
+def _data_alone(analysis: Analysis) -> Posterior:
+    if analysis not in _ALONE:
+        record, limit = analysis.record, analysis.experiment.omega_limit
+        # The library's vague prior stops at Nyquist, but the visitor's may lie beyond.
+        vague = {"omega_n": stats.loguniform(1, limit)} if limit > np.pi * record.sample_rate else None
+        _ALONE[analysis] = posterior(record, prior=vague, segment_duration=analysis.experiment.pooled_duration)
+    return _ALONE[analysis]
 
 
 def _frame(points: list[float]) -> Span:

@@ -33,7 +33,7 @@ def compose(analysis: Analysis, settings: Settings) -> Group:
     if aliased:
         notes.insert(0, f"ωₙ lies above Nyquist, {nyquist:.0f} rad/s, and the fit looks only below it.")
         if not settings.anti_alias:
-            notes.insert(1, "The other bright patches of the NLML surface are aliases.")
+            notes.insert(1, "On the NLML surface, each optimum but the truth's is an alias.")
     elif settings.sample_rate != Settings.sample_rate:
         notes.append(f"Nyquist is at {nyquist:.0f} rad/s. Lower the rate until ωₙ lies above it.")
     if settings.fitted_segments < settings.segments:
