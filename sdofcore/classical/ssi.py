@@ -45,6 +45,14 @@ def ssi(
     orders = [order] if order else range(2, min(_HIGHEST_ORDER, highest) + 1, 2)
     poles = [_poles(observability[:, :each], len(values)) / [factor, 1] for each in orders]
     modes = [mode for mode in _stable(poles) if limits[0] <= mode[0] <= limits[1]]
+    if len(modes) > 1 and not order:
+        # Scatter in the covariances holds still from order to order too, but not from one half-record to the other.
+        for half in np.array_split(np.arange(values.shape[1]), 2):
+            again = _poles(_observability(values[:, half], seen[:, half], rows)[:, : orders[-1]], len(values)) / [
+                factor,
+                1,
+            ]
+            modes = [mode for mode in modes if _recurs(mode, again) or abs(mode[0] - peak) < peak * peak_zeta]
     if not modes:
         raise ValueError("no pole in the band holds still as the model order rises; widen the band, or use identify")
     listed = tuple(sorted((float(cycles * record.sample_rate), float(zeta)) for cycles, zeta in modes))
@@ -70,6 +78,11 @@ def _poles(observability: Floats, channels: int) -> Floats:
     roots = np.linalg.eigvals(np.linalg.lstsq(observability[:-channels], observability[channels:])[0])
     poles = np.log(roots[(roots.imag > 0) & (np.abs(roots) < 1)].astype(complex))
     return np.column_stack([np.abs(poles) / math.tau, -poles.real / np.abs(poles)])
+
+
+def _recurs(mode: Floats, poles: Floats) -> bool:
+    near = np.abs(poles[:, 0] / mode[0] - 1) < max(mode[1], 0.005) / 2
+    return bool((near & (np.abs(np.log(poles[:, 1] / mode[1])) < 0.7)).any())
 
 
 def _stable(diagram: list[Floats]) -> list[Floats]:

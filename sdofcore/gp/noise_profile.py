@@ -1,5 +1,7 @@
 """The likelihood at each (θ, ζ) with the noise maximised, or integrated, out."""
 
+import math
+
 import numpy as np
 from scipy import special
 
@@ -9,6 +11,8 @@ from sdofcore.gp.likelihood import Likelihood
 
 _NUDGE = 4e-3
 _MOST_ROUNDS = 12
+# The prior chance of no noise. Without it, clean records of heavy damping are read as a little noisy.
+_CLEAN = 0.15
 _NEAR = np.linspace(-4.5, 4.5, 10)
 _ANYWHERE = np.linspace(0.0, 0.999, 14)
 
@@ -19,7 +23,7 @@ def with_noise_refitted(likelihood: Likelihood, points: Floats) -> tuple[Floats,
 
 
 def with_noise_integrated(likelihood: Likelihood, points: Floats) -> Floats:
-    """−log of the likelihood averaged over a prior that is uniform in the square root of the noise share.
+    """−log of the likelihood averaged over the noise: either none, or uniform in the square root of its share.
 
     σ_f needs no integral: under the prior 1/σ_f, it only adds a constant to the profiled NLML.
     """
@@ -39,7 +43,8 @@ def with_noise_integrated(likelihood: Likelihood, points: Floats) -> Floats:
         far[..., 2] = _ANYWHERE**2 / (1 - _ANYWHERE**2)
         more = likelihood.profiled(far.reshape(-1, 3))[0].reshape(len(far), -1)
         integral[weak] = _integrate(np.hstack([near[weak, :, 2], far[..., 2]]), np.hstack([values[weak], more]))
-    return integral
+    clean = likelihood.profiled(points * [1, 1, 0])[0]
+    return -np.logaddexp(math.log(_CLEAN) - clean, math.log1p(-_CLEAN) - integral)
 
 
 def _integrate(ratios: Floats, values: Floats) -> Floats:

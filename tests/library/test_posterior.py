@@ -14,11 +14,14 @@ def test_the_posterior_is_the_dense_integral_over_noise_and_amplitude(noise):
     record = simulate(PAPER, duration=48 / 512, noise=noise, rng=1)
     values = record.values - record.values.mean()
     omega_n, zeta, roots = np.arange(202.5, 500, 5), np.arange(0.015, 0.9, 0.01), np.arange(0.005, 1, 0.01)
+    roots, weights = np.append(roots, 0), np.append(np.full(100, 0.0085), 0.15)
     density = np.outer(PRIOR["omega_n"].pdf(omega_n), PRIOR["zeta"].pdf(zeta))
     for i, j in np.ndindex(density.shape):
         levels, axes = np.linalg.eigh(dense_covariance(omega_n[i], zeta[j], 0, 48))
         levels = levels + (roots**2 / (1 - roots**2))[:, None]
-        density[i, j] *= np.sum(levels.prod(axis=1) ** -0.5 * ((values @ axes) ** 2 / levels).sum(axis=1) ** -24.0)
+        density[i, j] *= np.sum(
+            weights * levels.prod(axis=1) ** -0.5 * ((values @ axes) ** 2 / levels).sum(axis=1) ** -24.0
+        )
     found = posterior(record, prior=PRIOR)
     for name, grid, mass in (("omega_n", omega_n, density.sum(axis=1)), ("zeta", zeta, density.sum(axis=0))):
         low, median, high = np.interp([0.05, 0.5, 0.95], mass.cumsum() / mass.sum(), grid + (grid[1] - grid[0]) / 2)
