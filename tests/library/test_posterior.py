@@ -32,7 +32,7 @@ def test_the_posterior_is_the_dense_integral_over_noise_and_amplitude(noise):
 
 def test_the_data_overrule_a_wrong_prior_as_segments_are_added():
     wrong = {"omega_n": stats.norm(250, 10)}
-    records = [simulate(PAPER, duration=segments / 2, rng=0) for segments in (1, 10, 1000)]
+    records = [simulate(PAPER, duration=segments / 2, noise=0.05, rng=0) for segments in (1, 10, 1000)]
     medians = [posterior(record, prior=wrong, segment_duration=0.5).omega_n for record in records]
     assert medians == sorted(medians)
     assert medians[0] < 290
