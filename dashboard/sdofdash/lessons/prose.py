@@ -1,0 +1,88 @@
+"""A lesson's Markdown as HTML, with equations as MathML and slots for live numbers."""
+
+import html
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+from xml.etree.ElementTree import tostring
+
+from latex2mathml.converter import convert_to_element
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from sdofdash.controls import quote
+from sdofdash.lessons.facts import FACTS, slot_name
+from sdofdash.lessons.lesson import LessonError
+
+SLOT = re.compile(r"\{(before\.)?([\w.]+)\}")
+
+
+def typeset(tex: str, *, block: bool = False) -> str:
+    """Raises `ValueError` for TeX that cannot be typeset."""
+    try:
+        tree = convert_to_element(tex, display="block" if block else "inline")
+    except Exception as error:  # the converter's errors share no base class
+        raise ValueError(f"the equation {quote(tex.strip())} is not valid TeX") from error
+    for element in tree.iter():
+        element.attrib.pop("href", None)
+        element.attrib.pop("style", None)
+        if element.tag == "mover":  # or the dots of a derivative shrink out of sight
+            element.set("accent", "true")
+        if element.text:
+            if re.fullmatch(r"\\[A-Za-z]+", element.text):
+                raise ValueError(f"the equation has an unknown command, {element.text}")
+            # The converter's own serialiser would leave markup in \text{} unescaped.
+            element.text = html.unescape(element.text)
+            # Browsers put no space round a function's name unless it is an operator.
+            if element.tag == "mi" and len(element.text) > 1 and element.text.isalpha():
+                element.tag = "mo"
+                element.attrib.update(lspace="0.17em", rspace="0.17em")
+    return tostring(tree, encoding="unicode")
+
+
+def _text_with_slots(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
+    def slot(match: re.Match[str]) -> str:
+        return f'<b class="live" data-text="{slot_name(match[2], before=bool(match[1]))}"></b>'
+
+    return SLOT.sub(slot, html.escape(tokens[index].content))
+
+
+def _markdown() -> MarkdownIt:
+    # Without images, a lesson cannot make the page ask another host for anything.
+    markdown = MarkdownIt("commonmark", {"html": False}).disable("image")
+    dollarmath_plugin(markdown, allow_labels=False, renderer=lambda tex, how: typeset(tex, block=how["display_mode"]))
+    markdown.add_render_rule("text", _text_with_slots)
+    return markdown
+
+
+MARKDOWN = _markdown()
+
+
+def render(text: str, first_line: int, *, inline: bool = False) -> Markup:
+    """Raises `LessonError` with the line of the file, in which `text` starts at `first_line`."""
+    tokens = MARKDOWN.parseInline(text) if inline else MARKDOWN.parse(text)
+    for line, token in _leaves(tokens):
+        try:
+            _check(token)
+        except ValueError as error:
+            raise LessonError(first_line + line, str(error)) from None
+    return Markup(MARKDOWN.renderer.render(tokens, MARKDOWN.options, {}))
+
+
+def _leaves(tokens: Sequence[Token]) -> Iterator[tuple[int, Token]]:
+    for block in tokens:
+        line = block.map[0] if block.map else 0
+        for token in block.children or [block]:
+            yield line, token
+            line += token.type in ("softbreak", "hardbreak") or token.content.count("\n")
+
+
+def _check(token: Token) -> None:
+    if token.type.startswith("math"):
+        typeset(token.content)
+    elif token.type == "text":
+        for match in SLOT.finditer(token.content):
+            if match[2] not in FACTS:
+                raise ValueError(f"{match[0]} is not a live number; there are {', '.join(FACTS)}")
