@@ -56,7 +56,7 @@ class Comparison(Printed):
     methods: Mapping[str, MethodTrials]
 
     def table(self) -> Table:
-        rows = [("method", "omega_n bias", "spread", "zeta bias", "spread", "failures", "ms")]
+        rows: list[tuple[str, ...]] = [("method", "omega_n bias", "spread", "zeta bias", "spread", "failures", "ms")]
         for name, trials in self.methods.items():
             pair = (trials.omega_n, trials.zeta)
             shares = [text for part in pair for text in (f"{part.bias:+.3%}", f"{part.spread:.3%}")]

@@ -39,7 +39,7 @@ class PaperRun(Printed):
             "pooled, zeta {:g}": self.pooled_by_damping,
             "pooled, noise {:.0%}": self.pooled_by_noise,
         }
-        rows = [("", "omega_n bias", "spread", "bound", "zeta bias", "spread", "bound")]
+        rows: list[tuple[str, ...]] = [("", "omega_n bias", "spread", "bound", "zeta bias", "spread", "bound")]
         for label, group in cases.items():
             for key, trials in group.items():
                 shares = [(part.bias, part.spread, part.least_spread) for part in (trials.omega_n, trials.zeta)]

@@ -40,6 +40,11 @@ class Scatter:
         return float(self.found.std(ddof=1)) if self.found.size > 1 else math.nan
 
     @property
+    def deviation_error(self) -> float:
+        """The standard error of `deviation` for normal estimates."""
+        return self.deviation / math.sqrt(2 * max(self.found.size - 1, 1))
+
+    @property
     def skewness(self) -> float:
         if self.found.size < 3 or not self.deviation:
             return math.nan

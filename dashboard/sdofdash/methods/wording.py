@@ -7,19 +7,18 @@ from sdofdash.study.wording import figures, percent
 
 
 def headline(comparison: Comparison) -> dict[str, str]:
-    """The leaders. Failures leave the hard records out, so only those that failed least can lead on error."""
-    methods, system = comparison.methods, comparison.system
-    fewest = min(trials.failures for trials in methods.values())
-    rivals = {method: trials for method, trials in methods.items() if trials.failures == fewest}
-    texts = {"omega_n_aside": f"{system.frequency:.4g} Hz"}
+    """The leaders. Failing spares a method the hard records, so only those that failed least can lead."""
+    fewest = min(trials.failures for trials in comparison.methods.values())
+    rivals = {method: trials for method, trials in comparison.methods.items() if trials.failures == fewest}
+    texts = {"omega_n_aside": f"{comparison.system.frequency:.4g} Hz"}
+    if fewest == comparison.records:
+        return texts | dict.fromkeys(("best_omega_n", "best_zeta", "fastest"), "Every method failed")
+    among = ", among those that failed least" if len(rivals) < len(comparison.methods) else ""
     for name in SYMBOLS:
         error, best = min((getattr(trials, name).rms_error, method) for method, trials in rivals.items())
-        texts[f"best_{name}"] = METHODS[best].label if fewest < comparison.records else "Every method failed"
-        texts[f"best_{name}_by"] = f"{percent(error)} root-mean-square"
-        if len(rivals) < len(methods):
-            texts[f"best_{name}_by"] += ", among those that failed least"
-    seconds, fastest = min((trials.median_seconds, method) for method, trials in methods.items())
-    return texts | {"fastest": METHODS[fastest].label, "fastest_by": f"{figures(1000 * seconds, 2)} ms a record"}
+        texts |= {f"best_{name}": METHODS[best].label, f"best_{name}_by": f"{percent(error)} root-mean-square{among}"}
+    seconds, fastest = min((trials.median_seconds, method) for method, trials in rivals.items())
+    return texts | {"fastest": METHODS[fastest].label, "fastest_by": f"{figures(1000 * seconds, 2)} ms a record{among}"}
 
 
 def rows(comparison: Comparison) -> list[dict[str, str]]:

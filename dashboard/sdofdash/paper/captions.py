@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
-from sdofcore import PaperRun, Scatter
+from sdofcore import PaperRun, Scatter, Trials
 from sdofdash.plots.style import CONTENT_COLOURS
 from sdofdash.study.wording import figures, percent
 
@@ -93,7 +93,7 @@ def _durations(run: PaperRun) -> list[Claim]:
             f"{figures(short.omega_n.deviation)} to {figures(long.omega_n.deviation)} rad/s in ωₙ, and from "
             f"{figures(short.zeta.deviation, 2)} to {figures(long.zeta.deviation, 2)} in ζ. It falls at {sum(falls)} "
             f"of the {len(falls)} steps, and is {figures(min(excess))} to {figures(max(excess))} times the "
-            "Cramér–Rao bound, the least that an unbiased method can have in the long run.",
+            "Cramér–Rao bound.",
         )
     ]
 
@@ -131,7 +131,6 @@ def _histograms(run: PaperRun) -> list[Claim]:
 def _content(run: PaperRun) -> list[Claim]:
     groups = [run.baseline.labelled(content) for content in CONTENT_COLOURS]
     means = [group.zeta.mean for group in groups]
-    omegas, zetas = [group.omega_n.deviation for group in groups], [group.zeta.deviation for group in groups]
     return [
         Claim(
             "Resonant stretches read the damping low, and high-frequency content pushes it up.",
@@ -139,13 +138,21 @@ def _content(run: PaperRun) -> list[Claim]:
             f"The resonant, mixed and high-frequency groups hold {_listed(str(g.zeta.found.size) for g in groups)} "
             f"fits, whose mean ζ is {_listed(map(figures, means))}. The truth is {run.baseline.zeta.truth:g}.",
         ),
-        Claim(
-            "High-frequency content also scatters both estimates more.",
-            _verdict(all(_rises(omegas) + _rises(zetas)), omegas[0] < omegas[-1] and zetas[0] < zetas[-1]),
-            f"In the same order, the standard deviations are {_listed(map(figures, omegas))} rad/s in ωₙ, and "
-            f"{_listed(map(figures, zetas))} in ζ.",
-        ),
+        _scattering("damping", [group.zeta for group in groups], ""),
+        _scattering("frequency", [group.omega_n for group in groups], " rad/s"),
     ]
+
+
+def _scattering(quantity: str, parts: list[Scatter], unit: str) -> Claim:
+    resonant, _, high = parts
+    gap = high.deviation - resonant.deviation
+    clear = abs(gap) > 2 * (resonant.deviation_error**2 + high.deviation_error**2) ** 0.5
+    return Claim(
+        f"High-frequency content also scatters the {quantity} more.",
+        _verdict(clear and all(_rises(part.deviation for part in parts)), gap > 0),
+        f"In the same order, the standard deviations are {_listed(figures(part.deviation) for part in parts)}{unit}. "
+        f"The gap from first to last is {'more than' if clear else 'no more than'} chance could explain.",
+    )
 
 
 def _dampings(run: PaperRun) -> list[Claim]:
@@ -189,7 +196,7 @@ def _noises(run: PaperRun) -> list[Claim]:
             _verdict(max(growth + least) < 0.1, max(growth) < 1),
             f"At {most:.0%} the spread changes by {percent(growth[0], '+')} in ωₙ and {percent(growth[1], '+')} in ζ. "
             f"The Cramér–Rao bound widens by {percent(least[0])} and {percent(least[1])}, so in the long run this "
-            "much noise adds about a third to the spread.",
+            "much noise adds a third or more to the spread.",
         ),
         Claim(
             "The pooled estimates stay accurate.",
@@ -203,7 +210,7 @@ def _noises(run: PaperRun) -> list[Claim]:
 
 def summary(run: PaperRun, seed: int, claims: Iterable[Claim]) -> str:
     verdicts = [claim.verdict for claim in claims]
-    studies = {*run.by_duration.values(), *run.by_noise.values()}
+    studies: set[Trials] = {*run.by_duration.values(), *run.by_noise.values()}
     studies |= {*run.pooled_by_damping.values(), *run.pooled_by_noise.values()}
     return (
         f"Seed {seed}, {run.segments} segments. Claims that hold: {verdicts.count(HOLDS)}; roughly: "

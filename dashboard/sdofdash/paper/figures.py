@@ -97,6 +97,9 @@ def _durations(studies: Mapping[float, SegmentTrials]) -> hv.Overlay:
 def _variance(studies: Mapping[float, SegmentTrials], name: str) -> hv.Overlay:
     durations, parts = list(studies), [getattr(trials, name) for trials in studies.values()]
     variances, bounds = [part.deviation**2 for part in parts], [part.bound**2 for part in parts]
+    low, high = min(variances + bounds) / 1.6, max(variances + bounds) * 1.6
+    # Bokeh labels a short logarithmic axis with the nearest power of ten, whatever the tick's value.
+    ticks = [step * 10.0**power for power in range(-6, 6) for step in (1, 2, 5)]
     layers = [
         hv.Curve((durations, bounds)).opts(color=style.INK, line_width=1.5),
         hv.Scatter((durations, variances, DURATION_COLOURS), vdims=["y", "shade"]).opts(
@@ -111,7 +114,8 @@ def _variance(studies: Mapping[float, SegmentTrials], name: str) -> hv.Overlay:
         logy=True,
         xticks=[(duration, f"{duration:g}") for duration in durations],
         xlim=(durations[0] / 1.3, durations[-1] * 1.3),
-        ylim=(min(variances + bounds) / 1.6, max(variances + bounds) * 1.6),
+        yticks=[(tick, f"{tick:g}") for tick in ticks if low < tick < high],
+        ylim=(low, high),
     )
 
 
