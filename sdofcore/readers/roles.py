@@ -147,7 +147,9 @@ def _merit_as_time(column: Column) -> tuple[bool, float, bool, bool]:
 
 
 def _why_no_signal(column: Column, columns: list[Column]) -> str:
-    if has_word(column.name, _DERIVED) and sum(other.unit == column.unit for other in columns) > 2:
+    # A magnitude is never negative, unlike the absolute (as against relative) motion of a floor.
+    magnitude = has_word(column.name, _DERIVED) and np.nanmin(column.values) >= 0
+    if magnitude and sum(other.unit == column.unit for other in columns) > 1:
         return "derived from the others"
     if _is_spectral(column):
         return "a spectrum"

@@ -25,6 +25,12 @@ def test_only_signals_are_kept_and_the_notes_name_the_rest():
     assert all(name in record.notes[0] for name in ("Absolute", "Temperature", "trigger"))
 
 
+def test_only_a_magnitude_counts_as_derived():
+    columns = {"Absolute 1 (g)": SIGNAL, "Absolute 2 (g)": -SIGNAL, "z (m)": SIGNAL, "Absolute (m)": np.abs(SIGNAL)}
+    record = read(pd.DataFrame({"Time (s)": TIMES, "ground (g)": SIGNAL / 2, **columns}).to_csv(index=False))
+    assert record.names == ("ground", "Absolute 1", "Absolute 2", "z")
+
+
 @pytest.mark.parametrize("key", ["Z-Axis", "z", "z axis", "Z-Axis (m/s2)", 2, -1, "3", ["Z"]])
 def test_a_channel_is_found_by_name_or_position(key):
     np.testing.assert_allclose(read(HAMMER_TEST, channel=key).values, SIGNAL + 2)
