@@ -114,6 +114,7 @@ DECAYS = {
     "one decay, no noise": lambda rng: ring_downs(rng, [(5, 0.02, 1)], RATE, 10, [0], 0),
     "one decay, after a wait": lambda rng: ring_downs(rng, [(5, 0.02, 1)], RATE, 20, [3.3], 0.1),
     "one decay, 64 samples": lambda rng: ring_downs(rng, [(50.3, 0.158, 1)], 512, 0.125, [0], 0.25),
+    "one decay, heavily damped": lambda rng: ring_downs(rng, [(5, 0.3, 1)], 200, 3, [0], 0.05),
     "one decay, cut short": lambda rng: ring_downs(rng, [(440, 0.0002, 1)], 8000, 1, [0], 0.1),
     "one decay, with drift, hum, spikes and gaps": _spoilt_decay,
     "five decays": lambda rng: ring_downs(rng, [(8, 0.02, 1)], 100, 30, [1, 6, 13, 17, 24], 0.2),

@@ -14,7 +14,7 @@ from sdofcore.fourier import power
 from sdofcore.gp.surface import Surface
 from sdofcore.modal import summaries
 from sdofcore.modal.cleaning import Cleaned
-from sdofcore.modal.peaks import find_peaks
+from sdofcore.modal.peaks import Peak, find_peaks
 from sdofcore.modal.results import Curve, Estimate, Mode, Tone
 from sdofcore.modal.ring_search import REACH, RingSearch, unexplained
 from sdofcore.modal.ringing import RingFit, Stretch, TooShortError
@@ -61,12 +61,16 @@ def _strongest_frequencies(cleaned: Cleaned, limits: Span) -> tuple[Floats, list
         noise[i] = math.sqrt(np.median(spectrum[:: spectrum.size // 20_000 + 1]))
         total += spectrum / noise[i] ** 2
     omega = math.tau * np.arange(total.size) / size
-    peaks = find_peaks(total, 2.0 * ((omega >= max(limits[0], omega[2])) & (omega <= limits[1])))
+    inside = (omega >= max(limits[0], omega[2])) & (omega <= limits[1])
+    peaks = [peak for peak in find_peaks(total, 2.0 * inside) if peak.score > 3 or total.size < 200]
+    # A heavily damped decay has a smooth spectrum, whose top would be too faint for a peak of noise.
+    if (highest := int((total * inside).argmax())) > inside.argmax() + 1:
+        peaks.append(Peak(highest, 0.0, 0.0))
     tops = {}
     for peak in peaks:
         span = slice(max(round(peak.centre - peak.width), 2), round(peak.centre + peak.width) + 1)
         top = span.start + int(total[span].argmax())
-        tops[top] = total[max(round(0.8 * top), 1) : round(1.25 * top) + 1].sum() * (peak.score > 3 or total.size < 200)
+        tops[top] = total[max(round(0.8 * top), 1) : round(1.25 * top) + 1].sum()
     chosen: list[int] = []
     for top in sorted(tops, key=lambda top: (-tops[top], -total[top])):
         if tops[top] > 0.01 * max(tops.values()) and all(not 0.6 < top / other < 1.7 for other in chosen):
