@@ -19,14 +19,11 @@ def test_every_lesson_leads_to_its_reveal(visit, port):
     assert card.locator(".reveal mfrac").bounding_box()["height"] > 25
     assert page.input_value("#omega_n") == "300"
 
-    def switch_filter():
-        page.get_by_role("checkbox", name="Anti-alias").check()
-
     by_hand = {
         "damping": lambda: visitor.type("zeta", "0.021"),
         "optimiser": lambda: visitor.tap("nlml", 800, 0.5),
         "pooling": lambda: page.get_by_role("slider", name="Duration").press("Home"),
-        "confidently-wrong": switch_filter,
+        "confidently-wrong": lambda: page.get_by_role("checkbox", name="Anti-alias").check(),
     }
     visitor.click("1. ")
     for position, (name, lesson) in enumerate(lessons.items()):

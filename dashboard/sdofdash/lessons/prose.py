@@ -68,7 +68,9 @@ def render(text: str, first_line: int, *, inline: bool = False) -> Markup:
             _check(token)
         except ValueError as error:
             raise LessonError(first_line + line, str(error)) from None
-    return Markup(MARKDOWN.renderer.render(tokens, MARKDOWN.options, {}))
+    markup = MARKDOWN.renderer.render(tokens, MARKDOWN.options, {})
+    # Browsers break a line after any equation, so its punctuation moves into the span that forbids that.
+    return Markup(re.sub(r"</math></span>([,.;:?!)]+)", r"</math>\1</span>", markup))
 
 
 def _leaves(tokens: Sequence[Token]) -> Iterator[tuple[int, Token]]:
