@@ -62,3 +62,9 @@ def lagged_products(first: Floats, second: Floats, lags: int) -> Floats:
     """Σ first[t]·second[t + k] along the last axis, for k below `lags`."""
     size = fft.next_fast_len(first.shape[-1] + lags, real=True)
     return fft.irfft(fft.rfft(first, size).conj() * fft.rfft(second, size), size)[..., :lags]
+
+
+def memory(values: Floats) -> int:
+    """The last lag at which the covariance is still half of what it is at the first few, which leave out the noise."""
+    products = np.abs(lagged_products(values, values, values.size // 3))[1:]
+    return 1 + int(np.flatnonzero(products >= products[:4].max() / 2)[-1])

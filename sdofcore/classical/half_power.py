@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from sdofcore.checks import Floats
-from sdofcore.classical.common import ClassicalFit, band_in_cycles, centred, one_mode
+from sdofcore.classical.common import ClassicalFit, band_in_cycles, centred, memory, one_mode
 from sdofcore.fourier import hann, summed_power
 from sdofcore.record import Record
 
@@ -34,7 +34,8 @@ def strongest_peak(values: Floats, band: tuple[float, float], tilt: int = 0) -> 
         if across > most:
             found, most = points, across
         length = math.ceil(length * (1.2 if across > 2 else 2))
-    if not found:
+    # A true peak is as narrow as the record's memory is long; a narrower one is a ripple on a broad response.
+    if not found or (band == (0.0, 0.5) and math.pi * (found[1] - found[0]) * memory(values) < 0.1):
         raise ValueError(
             "the spectrum has no peak that falls to half its power on both sides; widen the band, or use identify"
         )

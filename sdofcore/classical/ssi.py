@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from sdofcore.checks import Floats, whole
-from sdofcore.classical.common import ClassicalFit, band_in_cycles, centred, lagged_products
+from sdofcore.classical.common import ClassicalFit, band_in_cycles, centred, lagged_products, memory
 from sdofcore.classical.half_power import strongest_peak
 from sdofcore.record import Record
 
@@ -25,13 +25,22 @@ def ssi(
     """
     values, seen = map(np.array, zip(*(centred(record.channel(i)) for i in range(record.channels)), strict=True))
     limits = band_in_cycles(record, band)
-    peak, peak_zeta = strongest_peak(values[values.var(axis=1).argmax()], limits)
+    loudest = values[values.var(axis=1).argmax()]
+    try:
+        peak, peak_zeta = strongest_peak(loudest, limits)
+    except ValueError:
+        if band is not None:
+            raise
+        # Heavy damping leaves no peak, but the record's memory is then about a quarter of a cycle.
+        peak, peak_zeta = 1 / (4 * memory(loudest) + 2), 1.0
     # Far oversampled, the rows would span too little of a cycle.
     factor = 1 if block_rows else math.ceil(1 / (peak * _MOST_SAMPLES_A_CYCLE))
     if factor > 1:
         values, seen = (scipy.signal.resample_poly(each, 1, factor, axis=1) for each in (values, seen))
     if block_rows is None:
-        wanted = max(0.5 / (peak_zeta * math.tau * peak * factor), 1 / (peak * factor), 12 / len(values), 4)
+        # Spare rows make room for other modes, but under heavy damping they hold nothing but scatter.
+        spare = (1 / (peak * factor), 12 / len(values)) if peak_zeta < 0.25 else ()
+        wanted = max(0.5 / (peak_zeta * math.tau * peak * factor), 3, *spare)
         block_rows = int(min(wanted, _MOST_ROWS, max(600 // len(values), 4), values.shape[1] // 8))
     rows = whole("block_rows", block_rows)
     highest = (rows - 1) * len(values)

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
@@ -48,9 +50,19 @@ def test_ssi_of_a_given_order_is_exact_on_a_decay():
         (np.arange(20), None, "too short"),
         (np.ones(99), None, "constant"),
         (np.arange(99), (2, 3), "outside"),
-        (np.arange(999), None, "no peak"),
+        (np.arange(999), None, "no peak|no pole"),
     ],
 )
 def test_bad_input_is_named(method, values, band, message):
     with pytest.raises(ValueError, match=message):
         method(Record(values, 1), band=band)
+
+
+def test_heavy_damping_is_found_by_ssi_and_half_power_reports_no_ripple():
+    records = [simulate(Oscillator(316.2, 0.9), duration=50, rng=seed) for seed in range(5)]
+    assert np.array([(fit.omega_n, fit.zeta) for fit in map(ssi, records)]) == pytest.approx(
+        np.tile([316.2, 0.9], (5, 1)), rel=0.25
+    )
+    for record in records:
+        with suppress(ValueError):
+            assert half_power(record).zeta > 0.3
