@@ -52,6 +52,14 @@ def send_action(action: str, value: str) -> CustomJS:
     return CustomJS(code=f"const event = cb_obj; document.dispatchEvent(new CustomEvent('act', {{detail: {detail}}}))")
 
 
+class _Template(pn.Template):
+    def server_doc(self, doc: Document | None = None, *args: Any, **options: Any) -> Document:
+        """Unless it is frozen, Bokeh walks every model of the document again for each root that is added."""
+        document = doc or pn.state.curdoc or Document()
+        with document.models.freeze():
+            return super().server_doc(document, *args, **options)
+
+
 def lay_out(
     page: str, shell: Shell, figures: Mapping[str, Plot | pn.pane.Bokeh], styles: Sequence[str] = (), **variables: Any
 ) -> pn.Template:
@@ -59,7 +67,7 @@ def lay_out(
 
     `styles` names other pages whose style sheets come before this page's own.
     """
-    template = pn.Template(read_asset("shell.html"))
+    template = _Template(read_asset("shell.html"))
     template.add_panel("shell", shell)
     for name, figure in figures.items():
         template.add_panel(name, figure if isinstance(figure, pn.pane.Bokeh) else pn.pane.Bokeh(figure))
