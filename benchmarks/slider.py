@@ -27,7 +27,8 @@ TIME_STEP = """async ([selector, direction]) => {
   const frame = () => new Promise(requestAnimationFrame)
   const page = document.getElementById("page")
   const waiting = new Set([...Bokeh.index.all_views()].filter((view) => view.repainted))
-  if (waiting.size !== document.querySelectorAll(".plot").length) throw new Error("a view is missing")
+  const shown = [...document.querySelectorAll(".plot")].filter((plot) => plot.checkVisibility())
+  if (waiting.size !== shown.length) throw new Error("a view is missing")
   const listeners = [...waiting].map((view) => {
     const listener = () => page.hasAttribute("data-busy") || waiting.delete(view)
     view.repainted.connect(listener)

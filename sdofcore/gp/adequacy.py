@@ -32,7 +32,7 @@ def find_problems(likelihood: Likelihood) -> tuple[str, ...]:
     if _correlation_chance(residuals, seen) < _CORRELATION_ALARM or _peak_chance(residuals, seen) < _PEAK_ALARM:
         problems.append(
             "The residuals are correlated, so one oscillator describes the record only roughly: "
-            "another mode, a tone or a filter would do this."
+            "another mode, a tone, a filter or aliasing would do this."
         )
     if _unsteady_chance(residuals[seen], energy_inflation(likelihood)) < _UNSTEADY_ALARM:
         problems.append(
