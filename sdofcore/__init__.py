@@ -14,6 +14,9 @@ from sdofcore.gp.segment_fits import SegmentFits, fit_segments
 from sdofcore.gp.surface import Surface, likelihood_surface, profile_surface
 from sdofcore.modal.identify import identify
 from sdofcore.modal.results import Curve, Identification, Mode, Tone, Track, Widening
+from sdofcore.models.beam import BeamFit, fit_beam
+from sdofcore.models.ode import OdeFit, fit_ode
+from sdofcore.models.problems import simulate_beam, simulate_forced
 from sdofcore.oscillator import Oscillator
 from sdofcore.readers.contents import MissingRateError
 from sdofcore.readers.formats import FILE_SUFFIXES
@@ -34,6 +37,7 @@ __all__ = [
     "MAX_FILE_BYTES",
     "MAX_FILE_SAMPLES",
     "MIN_SEGMENT_SAMPLES",
+    "BeamFit",
     "Bound",
     "ClassicalFit",
     "Comparison",
@@ -46,6 +50,7 @@ __all__ = [
     "MethodTrials",
     "MissingRateError",
     "Mode",
+    "OdeFit",
     "Oscillator",
     "PaperRun",
     "Posterior",
@@ -63,7 +68,9 @@ __all__ = [
     "compare_methods",
     "cramer_rao",
     "descend",
+    "fit_beam",
     "fit_kernel",
+    "fit_ode",
     "fit_segments",
     "half_power",
     "identify",
@@ -78,6 +85,8 @@ __all__ = [
     "read_record",
     "reproduce_paper",
     "simulate",
+    "simulate_beam",
+    "simulate_forced",
     "ssi",
     "study_pooling",
     "study_segments",

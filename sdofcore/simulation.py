@@ -17,7 +17,7 @@ MAX_SIMULATED_SAMPLES = 100_000_000
 _HOLDS_PER_SAMPLE = 8
 _CHUNK = 1 << 14
 _GAP = 4
-_DERIVATIVES = ("displacement", "velocity", "acceleration")
+DERIVATIVES = ("displacement", "velocity", "acceleration")
 
 Seed = int | np.random.Generator | np.random.SeedSequence | None
 
@@ -56,7 +56,7 @@ def simulate(
             f"simulate from 1 to {MAX_SIMULATED_SAMPLES:,}"
         )
     one_of("scheme", scheme, ("exact", "zoh"))
-    derivative = _DERIVATIVES.index(one_of("quantity", quantity, _DERIVATIVES))
+    derivative = DERIVATIVES.index(one_of("quantity", quantity, DERIVATIVES))
     memory, cubic = not_negative("force_memory", force_memory), not_negative("cubic", cubic)
     cutoff = _cutoff(anti_alias, sample_rate, derivative)
     frequency, amplitude = _checked_tone(tone)

@@ -100,14 +100,6 @@ def _is_tone(fit: RingFit, search: RingSearch) -> bool:
     return rate < 3 * math.sqrt(fit.covariance[0, 0]) or rate * search.longest.length < 0.05
 
 
-def _estimate(fit: RingFit, sample_rate: float) -> Estimate:
-    pole = fit.poles[0]
-    by_frequency = np.array([pole.real, pole.imag]) / abs(pole) ** 2
-    by_zeta = np.array([1 / pole.real, 0.0]) - by_frequency
-    errors = [math.sqrt(max(slope @ fit.covariance @ slope, 1e-30)) for slope in (by_frequency, by_zeta)]
-    return Estimate(abs(pole) * sample_rate / math.tau, abs(pole.real / pole), errors[0], errors[1], fit.freedom)
-
-
 def _findings(record: Record, search: RingSearch, spans: list[Span], scales: Floats, progress: Progress) -> Findings:
     modes, tones, doubted = [], [], []
     for i, pole in enumerate(sorted(search.amplitudes, key=abs)):
@@ -137,11 +129,11 @@ def _describe(record: Record, search: RingSearch, fit: RingFit, spans: list[Span
         if other and (other is fit or other.bands[longest] != fit.bands[longest]):
             ladder[tuple((search.longest.omega[other.bands[longest]][[0, -1]] * rate / math.tau).tolist())] = other
     bands, chosen = [(low, high) for low, high in ladder], list(ladder.values()).index(fit)
-    estimates = [_estimate(each, rate) for each in ladder.values()]
+    estimates = [each.estimate(rate) for each in ladder.values()]
     singles = (
         [fit] if len(spans) == 1 else [_refit([stretch], fit, REACH, search.limits) for stretch in search.stretches]
     )
-    each = [_estimate(single, rate) if single else None for single in singles]
+    each = [single.estimate(rate) if single else None for single in singles]
 
     estimate, doubt = summaries.with_band_doubt(estimates, chosen), ""
     if unexplained(fit, fit.poles[0]) > 0.002:
@@ -232,4 +224,4 @@ def _surface(fit: RingFit, estimate: Estimate, rate: float, omega_unit: str) -> 
         pole = math.tau * frequency / rate * complex(-zeta, math.sqrt(max(1 - zeta**2, 1e-6)))
         return float(np.sum(fit.misfit([pole, *fit.poles[1:]]) ** 2)) / fit.noise
 
-    return summaries.surface(estimate, _estimate(fit, rate), nlml, omega_unit)
+    return summaries.surface(estimate, fit.estimate(rate), nlml, omega_unit)

@@ -13,6 +13,7 @@ import numpy as np
 from scipy import fft, optimize
 
 from sdofcore.checks import Floats
+from sdofcore.modal.results import Estimate
 
 _FEWEST_EACH_SIDE = 12
 
@@ -36,15 +37,26 @@ class Stretch:
 
 
 class RingFit:
-    """`poles` fitted to what the stretches' residuals hold within `reach` decay rates of them."""
+    """`poles` fitted to what the stretches' residuals hold within `reach` decay rates of them.
+
+    A `baseline` stands in for what lies outside that band.
+    """
 
     def __init__(
-        self, stretches: Sequence[Stretch], poles: Sequence[complex], reach: float, limits: tuple[float, float]
+        self,
+        stretches: Sequence[Stretch],
+        poles: Sequence[complex],
+        reach: float,
+        limits: tuple[float, float],
+        baseline: bool = True,
     ) -> None:
         self.stretches = stretches
         self.bands = [_band(stretch, poles, reach, limits) for stretch in stretches]
         self._data = [stretch.residual[band].copy() for stretch, band in zip(stretches, self.bands, strict=True)]
-        self._baselines = [_baseline(stretch.omega[band]) for stretch, band in zip(stretches, self.bands, strict=True)]
+        self._baselines = [
+            _baseline(stretch.omega[band])[:, : 3 * baseline]
+            for stretch, band in zip(stretches, self.bands, strict=True)
+        ]
         self._start = np.array(poles, complex)
         self._units = np.abs(self._start.real) + 1 / max(stretch.length for stretch in stretches)
         if sum(2 * len(data) - 3 - 2 * len(poles) for data in self._data) < 2 * len(poles) + 4:
@@ -116,6 +128,14 @@ class RingFit:
             / 2
             * self._units[0] ** 2
         )
+
+    def estimate(self, sample_rate: float) -> Estimate:
+        """The first pole, with its errors."""
+        pole = self.poles[0]
+        by_frequency = np.array([pole.real, pole.imag]) / abs(pole) ** 2
+        by_zeta = np.array([1 / pole.real, 0.0]) - by_frequency
+        errors = [math.sqrt(max(slope @ self.covariance @ slope, 1e-30)) for slope in (by_frequency, by_zeta)]
+        return Estimate(abs(pole) * sample_rate / math.tau, abs(pole.real / pole), errors[0], errors[1], self.freedom)
 
 
 class TooShortError(Exception):

@@ -1,0 +1,1 @@
+"""Estimators that fit the equation of motion itself, or learn part of it."""

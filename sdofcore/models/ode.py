@@ -1,0 +1,160 @@
+"""ẍ + 2ζωẋ + ω²x = ω²·gain·f, fitted by least squares to a ring-down, or to a hammer or shaker test."""
+
+import math
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from sdofcore.checks import Floats
+from sdofcore.fourier import power
+from sdofcore.modal.cleaning import clean
+from sdofcore.modal.identify import MIN_SAMPLES, identify
+from sdofcore.modal.results import Estimate
+from sdofcore.modal.ring_search import unexplained
+from sdofcore.modal.ringing import RingFit, Stretch
+from sdofcore.models.driven import Driven
+from sdofcore.models.inputs import response_and_force
+from sdofcore.models.residuals import covariance, patterned_share
+from sdofcore.record import Record
+from sdofcore.simulation import DERIVATIVES
+from sdofcore.table import Printed, Table, with_interval
+
+_MOST_PATTERN = 0.25
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OdeFit(Printed, Estimate):
+    """`initial` is (x, ẋ) at the first of `times`, and `gain` the static displacement per unit force, if any."""
+
+    initial: tuple[float, float]
+    gain: float | None
+    times: Floats
+    measured: Floats
+    fitted: Floats
+    notes: tuple[str, ...]
+    time_unit: str
+    frequency_unit: str
+
+    @property
+    def residual(self) -> Floats:
+        return self.measured - self.fitted
+
+    def table(self) -> Table:
+        units = {"omega_n": f"rad/{self.time_unit}", "frequency": self.frequency_unit, "zeta": ""}
+        rows = [(name, *with_interval(getattr(self, name), self.interval(name)), unit) for name, unit in units.items()]
+        others = {"initial x": self.initial[0], "initial dx/dt": self.initial[1], "gain": self.gain}
+        rows += [(name, f"{value:.4g}", "", "") for name, value in others.items() if value is not None]
+        title = f"Equation of motion fitted to {self.times.size} samples"
+        return Table(title, [("", "estimate", "95% interval", "unit"), *rows], notes=self.notes)
+
+
+def fit_ode(record: Record, *, force: Record | str | None = None) -> OdeFit:
+    """Fit the response to `force`, a Record or a channel's name; by default the record's own force, if it has one.
+
+    Without a force the record must ring down. An unknown quantity is chosen by the fit if there is a force, and
+    is otherwise taken as displacement.
+    """
+    response, samples = response_and_force(record, force)
+    if (count := np.count_nonzero(~np.isnan(response.values))) < MIN_SAMPLES:
+        raise ValueError(f"the record is too short, with {count} measured samples; give at least {MIN_SAMPLES}")
+    spare = record.channels - 1 - (samples is not None and not isinstance(force, Record))
+    notes = (f"Fitted {response.names[0]!r}, the strongest response.",) * (spare > 0)
+    if samples is not None:
+        return _fit_driven(response, samples, notes)
+    if fit := _fit_decay(response, notes):
+        return fit
+    found = identify(response)
+    for start, stop in sorted(found.decays, key=lambda span: span[0] - span[1])[:3]:
+        note = f"Fitted the free decay from {start:.4g} to {stop:.4g} {record.time_unit}."
+        if round((stop - start) * record.sample_rate) >= MIN_SAMPLES and (
+            fit := _fit_decay(response.window(start, stop), (*notes, note))
+        ):
+            return fit
+    cause = "one oscillator does not describe its decay" if found.decays else "it is no free decay, and has no force"
+    raise ValueError(f"the equation cannot be fitted to this record: {cause}; use identify")
+
+
+def _starts(values: Floats, zeta: float) -> Floats:
+    """(log θ, log ζ) on a scan of frequencies, since a tone in the force can outshine the resonance, and at the peak."""
+    spectrum = power(np.nan_to_num(values - np.nanmean(values)), 2 * values.size)
+    peak = math.pi * (2 + spectrum[2:].argmax()) / values.size
+    scan = [(theta, zeta) for theta in np.geomspace(6 / values.size, 2.9, 24)]
+    return np.log([*scan, *((peak, each) for each in (zeta, 0.02, min(2 / (peak * values.size), zeta)))])
+
+
+def _result(
+    record: Record, estimate: Estimate, state: Floats, gain: float | None, fitted: Floats, notes: tuple[str, ...]
+) -> OdeFit:
+    initial = (float(state[0]), float(state[1]) * estimate.omega_n)
+    return OdeFit(
+        **vars(estimate), initial=initial, gain=gain, times=record.times, measured=record.values.ravel(), fitted=fitted,
+        notes=notes, time_unit=record.time_unit, frequency_unit=record.frequency_unit,
+    )  # fmt: skip
+
+
+def _fit_decay(record: Record, notes: tuple[str, ...]) -> OdeFit | None:
+    values = record.values.ravel()
+    scale = float(np.nanmax(np.abs(values - np.nanmean(values))))
+    if gaps := bool(np.isnan(values).any()):
+        cleaned = clean(record)
+        scaled = cleaned.values * cleaned.scales / scale
+    else:
+        scaled = (values - values.mean())[None] / scale
+    stretch = Stretch(scaled)
+    theta, zeta = np.exp(_starts(values, 0.15)).T
+
+    def ring(pole: complex) -> RingFit:
+        # On every bin, this is least squares in time. Cleaning took off a line, which the baseline allows for.
+        return RingFit([stretch], [pole], math.inf, (0.0, math.inf), baseline=gaps)
+
+    poles = theta * (1j * np.sqrt(1 - zeta**2) - zeta)
+    at_peak = ring(poles[-2])
+    best = min(poles, key=lambda pole: np.sum(at_peak.misfit([pole]) ** 2))
+    fit = min(at_peak, ring(best), key=lambda each: each.energy)
+    pole = fit.poles[0]
+    fall = -pole.real * values.size
+    if not 0 < pole.imag < math.pi or fall < 0.05 or unexplained(fit, pole) > 0.05 * min(fall / 3, 1.0) ** 2:
+        return None
+    # The swing is the real part of a·e^{st}; each derivative multiplies a by s.
+    swing = complex(fit.amplitudes[0][0, 0], -fit.amplitudes[0][1, 0]) * scale
+    fitted = (swing * np.exp(pole * np.arange(values.size))).real
+    fitted += np.nanmean(values - fitted)
+    left = np.nan_to_num(values - fitted) / scale
+    if fitted.var() / scale**2 * values.size < 30 * left.var() or patterned_share(left, scaled[0]) > _MOST_PATTERN:
+        return None
+    start = swing / (pole * record.sample_rate) ** DERIVATIVES.index(record.quantity or "displacement")
+    state = np.array([start.real, (start * pole).real / abs(pole)])
+    return _result(record, fit.estimate(record.sample_rate), state, None, fitted, notes)
+
+
+def _fit_driven(record: Record, force: Floats, notes: tuple[str, ...]) -> OdeFit:
+    values = record.values.ravel()
+    mean, force_scale = np.nanmean(values), float(np.abs(force).max())
+    scale = float(np.nanmax(np.abs(values - mean)))
+    scaled, starts = (values - mean) / scale, _starts(values, 0.15)
+    derivatives = [DERIVATIVES.index(record.quantity)] if record.quantity else range(3)
+    problems = [Driven(scaled, force / force_scale, *choice) for choice in product(derivatives, (False, True))]
+    (_, x), problem = min(((each.fit(starts), each) for each in problems), key=lambda pair: pair[0][0])
+    (linear, fitted), residual = problem.solve(x), problem.misfit(x)
+
+    share, explained = patterned_share(residual, problem.response), 1 - residual.var() / problem.response.var()
+    if share > _MOST_PATTERN or explained * values.size < 30:
+        modes = ", ".join(f"{mode.frequency:.4g}" for mode in identify(record).modes[:8])
+        found = f", which finds modes at {modes} {record.frequency_unit}" if modes else ""
+        raise ValueError(
+            f"one oscillator driven by this force leaves {1 - explained:.0%} of the response unexplained: there are "
+            f"several modes, or another force; use identify{found}"
+        )
+    slopes = np.array([problem.misfit(x + step) - problem.misfit(x - step) for step in 1e-6 * np.eye(2)]) / 2e-6
+    errors = np.sqrt(np.diag(covariance(slopes, residual, 6 + np.count_nonzero(~problem.seen))))
+    theta, zeta = np.exp(x).tolist()
+    estimate = Estimate(theta * record.sample_rate / math.tau, zeta, *errors.tolist(), problem.seen.sum() - 6)
+    if not record.quantity:
+        notes += (f"The response fits best as {DERIVATIVES[problem.derivative]}.",)
+    if share > 0.01:
+        notes += (
+            f"The residuals hold a pattern with {share:.0%} of the variance; fit_hybrid tests for a nonlinear spring.",
+        )
+    linear = linear * scale / estimate.omega_n**problem.derivative
+    return _result(record, estimate, linear, float(linear[2]) / force_scale, mean + scale * fitted, notes)
