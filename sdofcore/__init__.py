@@ -15,6 +15,9 @@ from sdofcore.gp.surface import Surface, likelihood_surface, profile_surface
 from sdofcore.modal.identify import identify
 from sdofcore.modal.results import Curve, Identification, Mode, Tone, Track, Widening
 from sdofcore.models.beam import BeamFit, fit_beam
+from sdofcore.models.hybrid import HybridFit, fit_hybrid
+from sdofcore.models.neural_field import fit_neural_field
+from sdofcore.models.neural_results import FieldFit, FieldMode
 from sdofcore.models.ode import OdeFit, fit_ode
 from sdofcore.models.problems import simulate_beam, simulate_forced
 from sdofcore.oscillator import Oscillator
@@ -44,6 +47,9 @@ __all__ = [
     "Covariance",
     "Curve",
     "Descent",
+    "FieldFit",
+    "FieldMode",
+    "HybridFit",
     "Identification",
     "KernelFit",
     "Landscape",
@@ -69,7 +75,9 @@ __all__ = [
     "cramer_rao",
     "descend",
     "fit_beam",
+    "fit_hybrid",
     "fit_kernel",
+    "fit_neural_field",
     "fit_ode",
     "fit_segments",
     "half_power",
