@@ -15,6 +15,7 @@ from sdofcore.gp.surface import Surface, likelihood_surface, profile_surface
 from sdofcore.modal.identify import identify
 from sdofcore.modal.results import Curve, Identification, Mode, Tone, Track, Widening
 from sdofcore.models.beam import BeamFit, fit_beam
+from sdofcore.models.beam_truth import beam_oscillators
 from sdofcore.models.hybrid import HybridFit, fit_hybrid
 from sdofcore.models.neural_field import fit_neural_field
 from sdofcore.models.neural_results import FieldFit, FieldMode
@@ -71,6 +72,7 @@ __all__ = [
     "Track",
     "Trials",
     "Widening",
+    "beam_oscillators",
     "compare_methods",
     "cramer_rao",
     "descend",
