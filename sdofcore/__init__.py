@@ -16,6 +16,7 @@ from sdofcore.modal.identify import identify
 from sdofcore.modal.results import Curve, Identification, Mode, Tone, Track, Widening
 from sdofcore.models.beam import BeamFit, fit_beam
 from sdofcore.models.beam_truth import beam_oscillators
+from sdofcore.models.flow import FlowPosterior, flow_posterior
 from sdofcore.models.hybrid import HybridFit, fit_hybrid
 from sdofcore.models.neural_field import fit_neural_field
 from sdofcore.models.neural_results import FieldFit, FieldMode
@@ -50,6 +51,7 @@ __all__ = [
     "Descent",
     "FieldFit",
     "FieldMode",
+    "FlowPosterior",
     "HybridFit",
     "Identification",
     "KernelFit",
@@ -82,6 +84,7 @@ __all__ = [
     "fit_neural_field",
     "fit_ode",
     "fit_segments",
+    "flow_posterior",
     "half_power",
     "identify",
     "likelihood_surface",

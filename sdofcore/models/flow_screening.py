@@ -1,0 +1,71 @@
+"""Which records the flow may answer, and how one is brought to the lengths and rates that it was trained on.
+
+A flow answers whatever it is shown, so the screening rests on the kernel fit and not on the flow.
+"""
+
+import math
+
+import numpy as np
+
+from sdofcore.checks import Floats
+from sdofcore.gp.fit import KernelFit, fit_kernel
+from sdofcore.models.flow_prior import LENGTHS, THETAS, ZETAS
+from sdofcore.record import Record
+from sdofcore.segments import segment_length
+
+# Short of the prior's end, which would otherwise cut the noise's interval.
+_MOST_NOISE = 0.55
+# A record under the first θ is thinned towards the second.
+_OVERSAMPLED, _THINNED = 0.2, 0.5
+
+
+def screen(record: Record) -> tuple[KernelFit, int]:
+    """The kernel fit and the stride at which the flow reads the record; ValueError if it cannot be answered."""
+    segment_length(record, None)
+    longest = int(np.diff(_stretches(record.values.ravel())).max(initial=0))
+    if longest < LENGTHS[0]:
+        raise ValueError(
+            f"the record has {longest} samples in a row, and the flow is trained on {LENGTHS[0]} or more; "
+            "give a longer one, or use posterior"
+        )
+    fit = fit_kernel(record)
+    if fit.problems:
+        raise ValueError(
+            f"the flow takes one oscillator under a steady random force. {' '.join(fit.problems)} "
+            "Use identify to see what the record holds, or fit_ode for a free decay or a measured force"
+        )
+    theta = fit.omega_n / record.sample_rate
+    stride = min(int(_THINNED / theta), longest // LENGTHS[0]) if theta < _OVERSAMPLED else 1
+    hertz = record.sample_rate / stride / math.tau
+    _check_inside(fit, "frequency", THETAS[0] * hertz, THETAS[1] * hertz, f" {record.frequency_unit}")
+    _check_inside(fit, "zeta", *ZETAS, "")
+    if fit.noise > _MOST_NOISE:
+        raise ValueError(
+            f"noise is {fit.noise:.0%} of the variance, outside the flow's range of up to {_MOST_NOISE:.0%}; "
+            "use posterior"
+        )
+    return fit, stride
+
+
+def cut_pieces(values: Floats) -> Floats:
+    """Equal pieces without gaps, one a row, as long as the training allows."""
+    stretches = _stretches(values)
+    longest = int(np.diff(stretches).max())
+    length = longest // math.ceil(longest / LENGTHS[1])
+    starts = [start for first, end in stretches for start in range(first, end - length + 1, length)]
+    return values[np.add.outer(starts, np.arange(length))]
+
+
+def _stretches(values: Floats) -> np.ndarray:
+    """Where each run of measured samples starts and ends, one a row."""
+    return np.flatnonzero(np.diff(~np.isnan(values), prepend=False, append=False)).reshape(-1, 2)
+
+
+def _check_inside(fit: KernelFit, name: str, lowest: float, highest: float, unit: str) -> None:
+    """The whole interval must be in range: one cut short by the prior would look surer than the data are."""
+    low, high = fit.interval(name)
+    if low < lowest or high > highest:
+        raise ValueError(
+            f"{name} may be from {low:.3g} to {high:.3g}{unit}, which reaches outside the flow's range of "
+            f"{lowest:.3g} to {highest:.3g}{unit} for this record; use posterior, which has no such range"
+        )
