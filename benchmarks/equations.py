@@ -51,7 +51,8 @@ def oscillators(report, rng):
         ratio, held = np.sqrt(np.mean(np.square(scores), axis=0)), held / 400
         report.figure(
             name,
-            f"ω {ratio[0]:.2f}, ζ {ratio[1]:.2f} × the bound; covers {held[0]:.1%}, {held[1]:.1%}; {seconds / 0.4:.0f} ms",
+            f"ω {ratio[0]:.2f}, ζ {ratio[1]:.2f} × the bound; covers {held[0]:.1%}, {held[1]:.1%}; "
+            f"{seconds / 0.4:.0f} ms",
             ratio.max() <= 1.15 and all((held >= 0.92) & (held <= 0.98)),
         )
 

@@ -116,7 +116,7 @@ def fit_beam(record: Record, *, positions: ArrayLike, length: float, supports: s
 
     steps = 1e-6 * np.eye(3)
     slopes = np.array([beam.solve(x + step)[1] - beam.solve(x - step)[1] for step in steps]) / 2e-6
-    used = 3 + 2 * _MODES + record.channels + np.count_nonzero(~beam.seen)
+    used = 3 + 2 * _MODES + record.channels + int(np.count_nonzero(~beam.seen))
     errors, poles, swings = covariance(slopes, residual, used), beam.poles(x), amplitudes.view(complex).conj()
     rate_slopes = np.array([beam.poles(x + step).real - beam.poles(x - step).real for step in steps]).T / 2e-6
     modes = []

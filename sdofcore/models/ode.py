@@ -76,7 +76,7 @@ def fit_ode(record: Record, *, force: Record | str | None = None) -> OdeFit:
 
 
 def _starts(values: Floats, zeta: float) -> Floats:
-    """(log θ, log ζ) on a scan of frequencies, since a tone in the force can outshine the resonance, and at the peak."""
+    """(log θ, log ζ) at the peak and on a scan, since a tone in the force can outshine the resonance."""
     spectrum = power(np.nan_to_num(values - np.nanmean(values)), 2 * values.size)
     peak = math.pi * (2 + spectrum[2:].argmax()) / values.size
     scan = [(theta, zeta) for theta in np.geomspace(6 / values.size, 2.9, 24)]
@@ -147,9 +147,10 @@ def _fit_driven(record: Record, force: Floats, notes: tuple[str, ...]) -> OdeFit
             f"several modes, or another force; use identify{found}"
         )
     slopes = np.array([problem.misfit(x + step) - problem.misfit(x - step) for step in 1e-6 * np.eye(2)]) / 2e-6
-    errors = np.sqrt(np.diag(covariance(slopes, residual, 6 + np.count_nonzero(~problem.seen))))
+    freedom = int(problem.seen.sum()) - 6
+    errors = np.sqrt(np.diag(covariance(slopes, residual, values.size - freedom))).tolist()
     theta, zeta = np.exp(x).tolist()
-    estimate = Estimate(theta * record.sample_rate / math.tau, zeta, *errors.tolist(), problem.seen.sum() - 6)
+    estimate = Estimate(theta * record.sample_rate / math.tau, zeta, errors[0], errors[1], freedom)
     if not record.quantity:
         notes += (f"The response fits best as {DERIVATIVES[problem.derivative]}.",)
     if share > 0.01:

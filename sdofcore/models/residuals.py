@@ -25,7 +25,7 @@ def covariance(slopes: Floats, residual: Floats, fitted: int) -> Floats:
     parameter's variance grows to match.
     """
     flat = slopes.reshape(len(slopes), -1)
-    scale = np.linalg.norm(flat, axis=1) + 1e-300
+    scale = np.linalg.norm(flat, axis=1) + 1e-30
     inverse = np.linalg.pinv(flat @ flat.T / np.outer(scale, scale), rcond=1e-12) / np.outer(scale, scale)
     noise = np.abs(fft.rfft(residual)) ** 2 + 1e-300
     weights = np.abs(fft.rfft(np.tensordot(inverse, slopes, 1))).reshape(len(slopes), -1) ** 2 + 1e-150
