@@ -14,6 +14,7 @@ from typing import NoReturn, TextIO
 import numpy as np
 
 from sdofcore.checks import positive
+from sdofcore.cli_models import OPTIONS, SUPPORTS, fit_file, misuse
 from sdofcore.modal.identify import Identification, identify
 from sdofcore.oscillator import Oscillator
 from sdofcore.readers.contents import MissingRateError
@@ -77,6 +78,13 @@ def _parser() -> argparse.ArgumentParser:
     )
     fit.add_argument("--json", action="store_true", help="print one JSON object in place of the table")
     fit.add_argument("--report", type=Path, metavar="OUT.html", help="also write a page with the plots")
+    model = fit.add_argument_group("fitting a model")
+    model.add_argument("--method", type=str.lower, choices=list(OPTIONS), default="identify", help="default: identify")
+    model.add_argument("--force", metavar="CHANNEL", help="the measured force, for ode, neural-field and hybrid")
+    model.add_argument("--positions", type=_number, nargs="+", metavar="X", help="each channel's place along a beam")
+    model.add_argument("--length", type=_number, help="the beam's length, in the unit of the positions")
+    model.add_argument("--supports", type=str.lower, choices=SUPPORTS, help="default: cantilever, held at position 0")
+    model.add_argument("--seed", type=int, help="for a network's first weights and the flow's draws (default: 0)")
 
     make = commands.add_parser("simulate", help="write a record to try", description="Write a record of one mode.")
     make.set_defaults(run=_simulate)
@@ -102,6 +110,11 @@ def _number(text: str) -> float:
 
 
 def _fit(options: argparse.Namespace) -> str:
+    if complaint := misuse(options):
+        raise _UsageError(complaint)
+    if options.method != "identify":
+        text, summary = fit_file(options)
+        return json.dumps(summary, indent=2, allow_nan=False) if options.json else text
     if options.report:
         _check_report(options.report, options.file, options.render_report)
     record = read_record(options.file, sample_rate=options.rate, channel=options.channel, quantity=options.quantity)

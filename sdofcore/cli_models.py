@@ -1,0 +1,128 @@
+"""`sdof fit --method`: the estimators that fit a model, run on a file."""
+
+import argparse
+import math
+from typing import Any
+
+import numpy as np
+
+from sdofcore import Record, fit_beam, fit_hybrid, fit_neural_field, fit_ode, flow_posterior, read_record
+
+FORMAT_VERSION = 1
+SUPPORTS = ("cantilever", "pinned", "clamped")
+_BEAM = ("positions", "length", "supports")
+# The options that only some methods take.
+OPTIONS = {
+    "identify": ("band", "report"),
+    "ode": ("force",),
+    "beam": _BEAM,
+    "neural-field": ("force", *_BEAM, "seed"),
+    "hybrid": ("force", "seed"),
+    "flow": ("seed",),
+}
+
+
+def misuse(options: argparse.Namespace) -> str | None:
+    """What is wrong with this combination of options, if anything."""
+    for name in dict.fromkeys(name for names in OPTIONS.values() for name in names):
+        if getattr(options, name) is not None and name not in OPTIONS[options.method]:
+            takers = " or ".join(method for method, names in OPTIONS.items() if name in names)
+            return f"--{name} does not apply to --method {options.method}; use it with --method {takers}"
+    is_beam = options.method == "beam" or any(getattr(options, name) is not None for name in _BEAM)
+    if is_beam and (options.positions is None or options.length is None):
+        return "a beam needs --positions, one for each channel, and --length in the same unit"
+    if options.seed is not None and options.seed < 0:
+        return f"--seed {options.seed} is out of range; give a whole number from 0"
+    return None
+
+
+def fit_file(options: argparse.Namespace) -> tuple[str, dict[str, Any]]:
+    """The method's result as text, and the same in strict JSON's types."""
+    record, force = _read(options)
+    notes = list(record.notes)
+    if options.positions is None and record.channels > 1:
+        record = record.channel(int(np.nanvar(record.values, axis=0).argmax()))
+        notes.append(f"Fitted {record.names[0]!r}, the strongest response; name another with --channel.")
+    fit = _fit(record, force, options)
+    table = fit.table()
+    return "\n".join([str(table), *notes]), {
+        "version": FORMAT_VERSION,
+        "method": options.method,
+        "sample_rate": record.sample_rate,
+        "samples": record.samples,
+        "time_unit": record.time_unit,
+        "window": [record.start, record.start + record.duration],
+        "channels": list(record.names),
+        "force": force.names[0] if force else None,
+        **_estimates(fit, options.method),
+        "notes": [*table.warnings, *table.notes, *notes],
+    }
+
+
+def _read(options: argparse.Namespace) -> tuple[Record, Record | None]:
+    """The responses, and the force that was named or else the only one among the channels."""
+    record = read_record(options.file, sample_rate=options.rate, channel=options.channel, quantity=options.quantity)
+    forces = [i for i, quantity in enumerate(record.quantities) if quantity == "force"]
+    force = None
+    if options.force is not None:
+        force = read_record(options.file, sample_rate=options.rate, channel=options.force, quantity="force")
+        # By its samples, since a column may have neither a name nor a unit.
+        columns = record.values.reshape(record.samples, -1).T
+        forces += [i for i, column in enumerate(columns) if np.array_equal(column, force.values, equal_nan=True)]
+    elif forces and "force" in OPTIONS[options.method]:
+        if len(forces) > 1:
+            raise ValueError(f"there are {len(forces)} forces among the channels; name one with --force")
+        force = record.channel(*forces)
+    responses = [i for i in range(record.channels) if i not in forces]
+    if not responses:
+        raise ValueError("no channel is left beside the force; name the response with --channel")
+    record = record.channel(*responses)
+    if options.window:
+        return record.window(*options.window), force.window(*options.window) if force else None
+    return record, force
+
+
+def _fit(record: Record, force: Record | None, options: argparse.Namespace) -> Any:
+    beam = {name: getattr(options, name) for name in _BEAM if getattr(options, name) is not None}
+    seed = options.seed or 0
+    match options.method:
+        case "ode":
+            return fit_ode(record, force=force)
+        case "beam":
+            return fit_beam(record, **beam)
+        case "neural-field":
+            return fit_neural_field(record, force=force, rng=seed, **beam)
+        case "hybrid":
+            if force is None:
+                raise ValueError("--method hybrid needs the measured force; name it with --force, or use --method ode")
+            return fit_hybrid(record, force=force, rng=seed)
+    return flow_posterior(record, rng=seed)
+
+
+def _estimates(fit: Any, method: str) -> dict[str, Any]:
+    def numbers(result: Any, *names: str) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for name in names:
+            found[name] = _finite(getattr(result, name))
+            # A neural field has no honest interval.
+            found[f"{name}_interval"] = None if method == "neural-field" else [*map(_finite, result.interval(name))]
+        return found
+
+    modes = fit.modes if method == "beam" else [fit]
+    estimates: dict[str, Any] = {"modes": [numbers(mode, "omega_n", "frequency", "zeta") for mode in modes]}
+    match method:
+        case "ode":
+            estimates |= {"initial": [*map(_finite, fit.initial)], "gain": _finite(fit.gain)}
+        case "beam" | "neural-field":
+            estimates |= numbers(fit, "stiffness")
+        case "hybrid":
+            displacement = np.linspace(*fit.span, 41)
+            curve = {"displacement": displacement.tolist(), "force": [*map(_finite, fit.restoring(displacement))]}
+            estimates |= {"nonlinear": bool(fit.nonlinear), "restoring": curve}
+        case "flow":
+            estimates |= numbers(fit, "noise") | {"effective_share": _finite(fit.effective_share)}
+    return estimates
+
+
+def _finite(value: float | None) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None
