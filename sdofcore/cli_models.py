@@ -116,7 +116,7 @@ def _estimates(fit: Any, method: str) -> dict[str, Any]:
         case "beam" | "neural-field":
             estimates |= numbers(fit, "stiffness")
         case "hybrid":
-            displacement = np.linspace(*fit.span, 41)
+            displacement = np.linspace(fit.span[0], fit.span[1], 41)
             curve = {"displacement": displacement.tolist(), "force": [*map(_finite, fit.restoring(displacement))]}
             estimates |= {"nonlinear": bool(fit.nonlinear), "restoring": curve}
         case "flow":

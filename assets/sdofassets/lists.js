@@ -19,9 +19,15 @@ function showLists(lists, send) {
     while (list.children.length < rows.length) list.append(createRow(list, send))
     rows.forEach((cells, index) => {
       const row = list.children[index]
+      if (row.matches("option")) Object.assign(row, {value: cells.value, textContent: cells.label})
       for (const cell of row.querySelectorAll("[data-cell]")) cell.textContent = cells[cell.dataset.cell]
       const box = row.querySelector("input")
       if (box) Object.assign(box, {value: index + 1, checked: Boolean(cells.chosen), ariaLabel: cells.label})
     })
+    // A link's choice can be made only once the options have come.
+    if (list.dataset.first && rows.length) {
+      list.value = list.dataset.first
+      delete list.dataset.first
+    }
   }
 }

@@ -63,6 +63,7 @@ function showTexts(texts) {
     if (appears) element.querySelector("[data-focus]")?.focus()
   }
   for (const element of all("[data-unless]")) element.hidden = Boolean(texts[element.dataset.unless])
+  for (const line of all("[data-points]")) line.setAttribute("points", texts[line.dataset.points] ?? "")
   for (const button of all("[data-expanded]")) button.ariaExpanded = Boolean(texts[button.dataset.expanded])
 }
 
@@ -84,7 +85,9 @@ function bindFields(send) {
   for (const form of all("form[data-submit]")) {
     form.addEventListener("submit", (event) => {
       event.preventDefault()
-      send(form.dataset.submit, "", form.querySelector("input").value)
+      // Named fields travel together, as a query.
+      const named = String(new URLSearchParams(new FormData(form)))
+      send(form.dataset.submit, "", named || form.querySelector("input").value)
     })
   }
 }

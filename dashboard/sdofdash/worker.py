@@ -24,6 +24,7 @@ class Progress:
 
     def __init__(self) -> None:
         self.stage, self.fraction = "Waiting", 0.0
+        self.losses: list[float] = []  # of a network, as it trains
         self._cancelled = threading.Event()
 
     def begin(self, stage: str) -> None:

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from sdofcore import Oscillator, Record, simulate
+from sdofcore import Oscillator, Record, simulate, simulate_beam, simulate_forced
 from sdofdash.sources import SUNSPOTS_ABOUT, SUNSPOTS_LABEL, read_sunspots
 
 
@@ -80,6 +80,17 @@ def _building() -> Record:
     return Record(values, rate, quantity="velocity", name=names, unit="mm/s")
 
 
+@cache
+def _shaker() -> Record:
+    system = Oscillator(math.tau * 50, 0.1)
+    return simulate_forced(system, duration=2, force="multisine", cubic=0.1, noise=0.005, rng=4)
+
+
+@cache
+def _cantilever() -> Record:
+    return simulate_beam(80, positions=(0.3, 0.5, 0.8, 1.0), duration=1, noise=0.005, rng=5)
+
+
 EXAMPLES = {
     example.key: example
     for example in (
@@ -103,6 +114,20 @@ EXAMPLES = {
             "A sensor on each floor gives mode shapes.",
             "Simulated with modes at 1.2 Hz (2%), 3.45 Hz (1.5%) and 5.3 Hz (1.2%).",
             _building,
+        ),
+        Example(
+            "shaker",
+            "Shaker test (simulated)",
+            "A measured force, for the ODE and the hybrid model.",
+            "Simulated at 50 Hz and 10% damping, with a spring that stiffens as x + 0.1x³.",
+            _shaker,
+        ),
+        Example(
+            "cantilever",
+            "Cantilever (simulated)",
+            "Four sensors, for the beam and the neural field.",
+            "Simulated with a length of 1 and a stiffness of 80; the sensors are at 0.3, 0.5, 0.8 and 1.",
+            _cantilever,
         ),
         Example("sunspots", SUNSPOTS_LABEL, "Three centuries of real observations.", SUNSPOTS_ABOUT, read_sunspots),
     )

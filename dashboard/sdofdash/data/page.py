@@ -1,5 +1,6 @@
 """Wires the Your data page: the browser's actions change the state, and the state is shown."""
 
+import json
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -12,13 +13,17 @@ from bokeh.io import curdoc
 from sdofcore import FILE_SUFFIXES, MAX_FILE_SAMPLES
 from sdofdash.data.choices import QUANTITIES, read_choices
 from sdofdash.data.examples import EXAMPLES, Example
+from sdofdash.data.model import SUPPORTS, TAKE_A_BEAM, TAKE_A_FORCE, read_model
 from sdofdash.data.scene import Request, Scene
 from sdofdash.data.state import DataState, Job, Outcome
 from sdofdash.data.upload import LIMIT
 from sdofdash.links import read_choice
+from sdofdash.models.catalogue import ESTIMATORS
 from sdofdash.plots.modal import mode_views, record_views
 from sdofdash.plots.ranges import allow_dragging
+from sdofdash.plots.training import loss_texts
 from sdofdash.shell import Shell, announce_disconnection, lay_out, send_action, update_page
+from sdofdash.study.findings import Gallery
 from sdofdash.worker import Worker
 
 # The range that a drag across each view chooses.
@@ -36,16 +41,25 @@ class DataPage:
 
         self.views = record_views() | mode_views()
         self.shell = Shell(self._on_message)
+        self.gallery = Gallery(width=0, height=0, margin=0)
+        model = self.state.job.request.model if self.state.job else None
         self.template = lay_out(
             "data",
             self.shell,
             {name: view.figure for name, view in self.views.items()},
+            ["fitted"],
+            estimators=ESTIMATORS,
+            take_a_force=TAKE_A_FORCE,
+            take_a_beam=TAKE_A_BEAM,
+            supports=SUPPORTS,
+            model=model.texts() if model else {},
             examples=EXAMPLES,
             quantities=QUANTITIES,
             suffixes=sorted(FILE_SUFFIXES),
             limits=f"{LIMIT} and {MAX_FILE_SAMPLES // 10**6} million samples",
             linked=self._following_link,
         )
+        self.template.add_panel("gallery", self.gallery)
         self._show_work()
         self._connect()
 
@@ -53,8 +67,12 @@ class DataPage:
         if "example" in query:
             key, unknown = read_choice(query, "example", EXAMPLES)
             choices, refused = read_choices(query)
+            try:
+                model = read_model(query)
+            except ValueError as error:
+                model, refused = None, [*refused, f"In the link, the model is left out. {error}"]
             complaints = [*complaints, *unknown, *refused]
-            self.state.start(Request(EXAMPLES[key], choices))
+            self.state.start(Request(EXAMPLES[key], choices, model))
         self.state.notice = "\n".join(complaints)
 
     def _connect(self) -> None:
@@ -113,6 +131,7 @@ class DataPage:
             scene, file = outcome
             for name, picture in scene.pictures.items():
                 self.views[name].show(picture)
+            self.gallery.plots = json.dumps(scene.modelled.plots if scene.modelled else [])
             if file:
                 self.shell.download(*file)
         self._show_state()
@@ -122,7 +141,8 @@ class DataPage:
         self._following_link &= state.job is not None
         self._show_work()
         if scene:
-            self.shell.param.update(values=_values(scene), query=_link(scene.request), lists=scene.lists)
+            lists = scene.lists | (scene.modelled.lists if scene.modelled else {})
+            self.shell.param.update(values=_values(scene), query=_link(scene.request), lists=lists)
         if not (state.job or state.transfer):
             self.shell.answered = self._serial
 
@@ -135,6 +155,7 @@ class DataPage:
         elif state.job:
             work, fraction = state.job.progress.stage, float(state.job.progress.fraction)
         texts = _texts(state.scene) if state.scene else {}
+        texts |= loss_texts(state.job.progress.losses if state.job else [])
         texts["no_welcome"] = "yes" if state.scene or self._following_link else ""
         asking = state.lacks_rate.name if state.lacks_rate else ""
         self.shell.param.update(
@@ -144,7 +165,8 @@ class DataPage:
 
 def _texts(scene: Scene) -> dict[str, str]:
     source = scene.request.source
-    return scene.texts | {"name": source.name, "about": source.about if isinstance(source, Example) else ""}
+    texts = scene.texts | (scene.modelled.texts if scene.modelled else {})
+    return texts | {"name": source.name, "about": source.about if isinstance(source, Example) else ""}
 
 
 def _values(scene: Scene) -> dict[str, str]:
@@ -156,5 +178,6 @@ def _values(scene: Scene) -> dict[str, str]:
 def _link(request: Request) -> str:
     """An upload cannot be linked to, and nothing about it goes in the browser's history."""
     if isinstance(request.source, Example):
-        return urlencode({"page": "data", "example": request.source.key, **request.choices.texts()})
+        model = request.model.texts() if request.model else {}
+        return urlencode({"page": "data", "example": request.source.key, **request.choices.texts(), **model})
     return "page=data"

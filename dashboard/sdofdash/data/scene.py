@@ -8,10 +8,13 @@ from sdofcore import Identification, Record, identify
 from sdofdash import summary
 from sdofdash.data.choices import Choices
 from sdofdash.data.examples import Example, relabel
+from sdofdash.data.model import Model
 from sdofdash.data.upload import Upload
+from sdofdash.models.findings import solve
 from sdofdash.plots.fitted import with_modes
 from sdofdash.plots.modal import mode_pictures, record_pictures
 from sdofdash.plots.view import Picture
+from sdofdash.study.findings import Findings
 from sdofdash.units import counted
 from sdofdash.worker import Progress
 
@@ -22,6 +25,7 @@ LONG_RECORD = 1_000_000  # samples in all channels
 class Request:
     source: Example | Upload
     choices: Choices
+    model: Model | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,7 @@ class Scene:
     pictures: dict[str, Picture]
     texts: dict[str, str]
     lists: dict[str, summary.Rows]
+    modelled: Findings | None = None
 
     @property
     def channels(self) -> tuple[int, ...]:
@@ -66,6 +71,16 @@ def compose(request: Request, previous: Scene | None, progress: Progress) -> Sce
     return scene if scene.found.record.values.size > LONG_RECORD else _examine(scene, progress)
 
 
+def with_model(scene: Scene, previous: Scene | None, progress: Progress) -> Scene:
+    """Add the model that was asked for, which is fitted once however the band and the chosen mode change."""
+    model = scene.request.model
+    if model is None:
+        return replace(scene, modelled=None) if scene.modelled else scene
+    if previous and previous.request.model is model:
+        return replace(scene, modelled=previous.modelled)
+    return replace(scene, modelled=solve(model.method, model.problem(scene.as_read, scene.found.record), progress))
+
+
 def _fit(request: Request, as_read: Record, progress: Progress) -> Scene:
     record = _corrected(as_read, request.choices)
     band, window = request.choices.band(record), request.choices.window(record)
@@ -73,6 +88,8 @@ def _fit(request: Request, as_read: Record, progress: Progress) -> Scene:
     found = identify(record, band=band, window=window, progress=progress.report)
     texts = summary.overview(found) | summary.extent(as_read)
     lists = {"notes": summary.note_rows(found), "channels": summary.channel_rows(as_read, found.record)}
+    columns = [{"value": str(number), "label": name} for number, name in enumerate(as_read.names, 1)]
+    lists["forces"] = [{"value": "", "label": "as read"}, *columns]
     return Scene(request, as_read, found, record_pictures(found, record, band, window), texts, lists)
 
 

@@ -4,12 +4,14 @@ import logging
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from urllib.parse import parse_qsl
 
 from sdofcore import MissingRateError
 from sdofdash.data.choices import RANGES, Choices
 from sdofdash.data.examples import EXAMPLES, Example
 from sdofdash.data.export import export
-from sdofdash.data.scene import Request, Scene, compose
+from sdofdash.data.model import read_model
+from sdofdash.data.scene import Request, Scene, compose, with_model
 from sdofdash.data.upload import Transfer, Upload
 from sdofdash.worker import Progress
 
@@ -27,7 +29,7 @@ class Job:
     progress: Progress = field(default_factory=Progress)
 
     def run(self) -> Outcome:
-        scene = compose(self.request, self.previous, self.progress)
+        scene = with_model(compose(self.request, self.previous, self.progress), self.previous, self.progress)
         return scene, export(scene, self.download, self.progress) if self.download else None
 
 
@@ -83,9 +85,13 @@ class DataState:
                 self.cancel()
             case "download" if self.request:
                 self.start(self.request, download=value)
+            case "model" if self.request:
+                self.start(replace(self.request, model=read_model(dict(parse_qsl(value)))))
             case "set" | "choose" | "channel" | "nearest" | "band" | "window" if self.scene and self.request:
                 choices = _changed(self.request.choices, self.scene, action, key, value)
-                self.start(replace(self.request, choices=choices))
+                # Other samples may not suit the model, and its refusal must not stand in the way of choosing them.
+                same_samples = _samples(choices) == _samples(self.request.choices)
+                self.start(Request(self.request.source, choices, self.request.model if same_samples else None))
 
     def receive(self, serial: int, chunk: bytes | None) -> None:
         if self.transfer and self.transfer.serial == serial:
@@ -108,9 +114,14 @@ class DataState:
             self.lacks_rate = source
         else:
             self.notice = "\n".join(filter(None, [self.notice, _explain(outcome, job.request)]))
-            if self.scene is None and isinstance(source, Example) and job.request.choices != Choices():
+            if self.scene is None and isinstance(source, Example) and job.request != Request(source, Choices()):
                 self.notice += "\nShowing the example without the link's settings."
                 self.open(source)
+
+
+def _samples(choices: Choices) -> Choices:
+    """Those of the choices that decide which samples a model is fitted to."""
+    return replace(choices, band_low=None, band_high=None, mode=None)
 
 
 def _changed(choices: Choices, scene: Scene, action: str, key: str, value: str) -> Choices:

@@ -1,20 +1,28 @@
-"""The Methods page: every estimator on many records of one system."""
+"""The Methods page: a comparison on many records of one system, and a tab for each estimator that fits a model."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from urllib.parse import parse_qsl
 
 import panel as pn
 
 from sdofcore import Oscillator, compare_methods
 from sdofdash.controls import Control
+from sdofdash.lessons.prose import typeset
+from sdofdash.links import read_choice
 from sdofdash.methods import wording
 from sdofdash.methods.figures import plots
+from sdofdash.methods.problems import EXPERIMENTS
+from sdofdash.models.catalogue import ESTIMATORS
+from sdofdash.models.findings import solve
 from sdofdash.sources import Simulation
 from sdofdash.study.drawing import serialise
-from sdofdash.study.page import Findings, StudyPage, Values
+from sdofdash.study.findings import Findings
+from sdofdash.study.page import StudyPage, Values
 from sdofdash.worker import Progress
 
 SYSTEM_KEYS = ("omega_n", "zeta", "noise", "seed")
+TABS = {"comparison": "Comparison"} | {key: estimator.label for key, estimator in ESTIMATORS.items()}
 SLIDERS = (
     *(control for control in Simulation.controls if control.key in SYSTEM_KEYS),
     Control("duration", "Record length", 1, 500, 20, step=1, unit="s"),
@@ -24,14 +32,39 @@ SLIDERS = (
 
 class MethodsPage(StudyPage):
     def __init__(self, query: Mapping[str, str], complaints: Sequence[str] = ()) -> None:
-        referrer = pn.state.headers.get("Referer", "")
-        super().__init__("methods", SLIDERS, compute, with_current_system(query, str(referrer)), complaints)
+        method, unknown = read_choice(query, "method", TABS)
+        complaints = [*complaints, *unknown]
+        if method not in ESTIMATORS:
+            query = with_current_system(query, str(pn.state.headers.get("Referer", "")))
+            super().__init__("methods", SLIDERS, compute, query, complaints, tabs=TABS, method=method)
+            return
+        estimator, experiment = ESTIMATORS[method], EXPERIMENTS[method]
+        super().__init__(
+            "methods",
+            experiment.sliders,
+            partial(run_experiment, method),
+            query,
+            complaints,
+            tab={"method": method},
+            styles=["fitted"],
+            tabs=TABS,
+            method=method,
+            estimator=estimator,
+            experiment=experiment.about,
+            # In parts, so that a narrow screen can break the line between them.
+            objective=[typeset(part, block=True) for part in estimator.objective.split(r", \quad")],
+        )
+
+
+def run_experiment(method: str, values: Values, progress: Progress) -> Findings:
+    progress.begin("Simulating the record")
+    return solve(method, EXPERIMENTS[method].build(values), progress)
 
 
 def with_current_system(query: Mapping[str, str], referrer: str) -> Mapping[str, str]:
     """A bare link takes the system from the address that the visitor came from, which holds Explore's settings."""
     previous = dict(parse_qsl(referrer.partition("?")[2]))
-    if set(query) != {"page"} or previous.get("page") not in ("explore", "methods"):
+    if set(query) != {"page"} or previous.get("page") not in ("explore", "methods") or "method" in previous:
         return query
     return {**query, **{key: previous[key] for key in SYSTEM_KEYS if key in previous}}
 

@@ -6,7 +6,7 @@ from sdofcore import PaperRun
 from sdofdash.paper.captions import captions, summary
 from sdofdash.paper.figures import DURATION_COLOURS, NOISE_COLOURS, plots
 from sdofdash.study.drawing import serialise
-from sdofdash.study.page import Findings
+from sdofdash.study.findings import Findings
 
 # The colours of the legends whose labels `describe` gives.
 LEGENDS = {"duration": DURATION_COLOURS, "noise": NOISE_COLOURS}

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from sdofcore import reproduce_paper
 from sdofdash.controls import Control
 from sdofdash.paper.findings import LEGENDS, describe
-from sdofdash.study.page import Findings, StudyPage, Values
+from sdofdash.study.findings import Findings
+from sdofdash.study.page import StudyPage, Values
 from sdofdash.worker import Progress
 
 SEGMENTS = Control("segments", "Segments", 20, 2000, 1000, step=10, whole=True)

@@ -61,12 +61,12 @@ class View:
         if not keep_x_range:
             self.x_range.start, self.x_range.end = map(float, picture.x_range)
         self.y_range.start, self.y_range.end = map(float, picture.y_range)
-        self.figure.below[0].axis_label = _without_tex(picture.x_label)
-        self.figure.left[0].axis_label = _without_tex(picture.y_label)
+        self.figure.below[0].axis_label = without_tex(picture.x_label)
+        self.figure.left[0].axis_label = without_tex(picture.y_label)
         self._shown = picture
 
 
-def _without_tex(label: str) -> str:
+def without_tex(label: str) -> str:
     """Bokeh typesets what lies between TeX delimiters, which a column's name may hold; a word joiner splits them."""
     return re.sub(r"\$(?=\$)|\\(?=[\[(])", "\\g<0>\u2060", label)
 

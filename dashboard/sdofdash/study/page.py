@@ -9,28 +9,18 @@ from typing import Any
 from urllib.parse import urlencode
 
 import panel as pn
-import param
 from bokeh.io import curdoc
-from panel.custom import JSComponent
 
-from sdofdash.assets import read_asset
 from sdofdash.controls import Control
+from sdofdash.plots.training import loss_texts
 from sdofdash.shell import Shell, announce_disconnection, lay_out, update_page
 from sdofdash.sources import SEED
+from sdofdash.study.findings import Findings, Gallery
 from sdofdash.worker import Progress, Worker
 
 Values = Mapping[str, Any]
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Findings:
-    """A finished run: its plots from `serialise`, and the shell's texts and lists."""
-
-    plots: list[Any]
-    texts: dict[str, str]
-    lists: dict[str, list[dict[str, str]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,16 +29,11 @@ class Run:
     progress: Progress = field(default_factory=Progress)
 
 
-class Gallery(JSComponent):
-    """Draws finished plots into the page. They stay out of the server's document, since nothing changes them."""
-
-    plots = param.String(default="[]", doc="The items from `serialise`, as JSON.")
-
-    _esm = read_asset("gallery.js")
-
-
 class StudyPage:
-    """`sliders` and the seed are the page's URL keys, and `compute` takes their values by key."""
+    """`sliders` and the seed are the page's URL keys, and `compute` takes their values by key.
+
+    `tab` holds any keys that chose this study among the page's, and `styles` any further style sheets.
+    """
 
     def __init__(
         self,
@@ -57,9 +42,11 @@ class StudyPage:
         compute: Callable[[Values, Progress], Findings],
         query: Mapping[str, str],
         complaints: Sequence[str],
+        tab: Mapping[str, str] | None = None,
+        styles: Sequence[str] = (),
         **variables: Any,
     ) -> None:
-        self._name, self._compute = name, compute
+        self._address, self._compute = {"page": name, **(tab or {})}, compute
         self._controls = {control.key: control for control in (*sliders, SEED)}
         self._values, refused = self._read_link(query)
         self._notice = "\n".join([*complaints, *refused])
@@ -72,7 +59,7 @@ class StudyPage:
         self.shell = Shell(self._on_action)
         self.shell.sliders = [control.describe() for control in sliders]
         self.gallery = Gallery(width=0, height=0, margin=0)
-        self.template = lay_out(name, self.shell, {}, ["study"], **variables)
+        self.template = lay_out(name, self.shell, {}, ["study", *styles], **variables)
         self.template.add_panel("gallery", self.gallery)
         self._show_state()
 
@@ -146,7 +133,9 @@ class StudyPage:
     def _finish(self, run: Run, outcome: Findings | Exception) -> None:
         if run is not self._run:  # cancelled or overtaken
             return
-        if isinstance(outcome, Exception):
+        if isinstance(outcome, ValueError):
+            self._notice = f"These settings were refused: {outcome}"
+        elif isinstance(outcome, Exception):
             logger.error("Could not compute %s", run.values, exc_info=outcome)
             self._notice = "This could not be computed; the server's log says why."
         else:
@@ -163,12 +152,13 @@ class StudyPage:
             "work": run.progress.stage if run else "",
             "shown": "yes" if self._shown else "",
             "stopped": "" if run or self._shown else "yes",
+            **loss_texts(run.progress.losses if run else []),
         }
         self.shell.param.update(
             texts=(self._shown[1].texts if self._shown else {}) | texts,
             progress=float(run.progress.fraction) if run else 0.0,
             values={key: control.show(values[key]) for key, control in self._controls.items()},
-            query=urlencode({"page": self._name} | {key: f"{value:.12g}" for key, value in values.items()}),
+            query=urlencode(self._address | {key: f"{value:.12g}" for key, value in values.items()}),
         )
         if not run:
             self.shell.answered = self._serial
