@@ -15,8 +15,8 @@ from sdofcore.segments import segment_length
 
 # Short of the prior's end, which would otherwise cut the noise's interval.
 _MOST_NOISE = 0.55
-# A record under the first θ is thinned towards the second.
-_OVERSAMPLED, _THINNED = 0.2, 0.5
+# A record whose θ may be under the first is thinned towards the second.
+_OVERSAMPLED, _THINNED = 1.1 * THETAS[0], 0.4
 
 
 def screen(record: Record) -> tuple[KernelFit, int]:
@@ -35,7 +35,8 @@ def screen(record: Record) -> tuple[KernelFit, int]:
             "Use identify to see what the record holds, or fit_ode for a free decay or a measured force"
         )
     theta = fit.omega_n / record.sample_rate
-    stride = min(int(_THINNED / theta), longest // LENGTHS[0]) if theta < _OVERSAMPLED else 1
+    oversampled = fit.interval("omega_n")[0] / record.sample_rate < _OVERSAMPLED
+    stride = min(math.ceil(_THINNED / theta), longest // LENGTHS[0]) if oversampled else 1
     hertz = record.sample_rate / stride / math.tau
     _check_inside(fit, "frequency", THETAS[0] * hertz, THETAS[1] * hertz, f" {record.frequency_unit}")
     _check_inside(fit, "zeta", *ZETAS, "")
