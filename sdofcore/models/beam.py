@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize
+from scipy import optimize, special
 
 from sdofcore.checks import Floats, one_of
 from sdofcore.fourier import power
@@ -28,11 +28,12 @@ _MOST_PATTERN = 0.1
 class _Beam:
     """The search is over log ω₁, the first mode's decay rate, and how much faster the second decays; per sample."""
 
-    def __init__(self, values: Floats, supports: str, places: Floats, count: int) -> None:
+    def __init__(self, values: Floats, supports: str, places: Floats, count: int, at_rest: bool = False) -> None:
+        self.at_rest = at_rest
         self.seen = ~np.isnan(values)
         self.values, self.count = np.nan_to_num(values), count
         self.ratios = (wavenumbers(supports, _MODES) / wavenumbers(supports, 1)) ** 2
-        self.shapes = mode_shapes(supports, count, places).repeat(2, axis=1)
+        self.shapes = mode_shapes(supports, count, places)
 
     def poles(self, x: Floats) -> np.ndarray:
         omega = math.exp(min(x[0], 3.0)) * self.ratios
@@ -40,15 +41,22 @@ class _Beam:
         rates = np.clip(rates, -1 / len(self.values), 0.95 * omega)
         return (1j * np.sqrt(np.abs(omega**2 - rates**2)) - rates)[: self.count]
 
-    def solve(self, x: Floats) -> tuple[Floats, Floats]:
-        """Each mode's cosine and sine amplitudes, and the residual by sensor, with each sensor's offset removed."""
-        waves = np.exp(np.outer(np.arange(len(self.values)), self.poles(x))).view(float)
+    def solve(self, x: Floats) -> tuple[np.ndarray, Floats]:
+        """Each mode's complex amplitude, and the residual by sensor, with each sensor's offset removed."""
+        poles = self.poles(x)
+        # From rest, each mode has one amplitude, on the swing whose velocity starts at 0.
+        units = (1 + 1j * poles.real / poles.imag)[:, None] if self.at_rest else np.tile([1, 1j], (self.count, 1))
+        waves = (np.exp(np.outer(np.arange(len(self.values)), poles))[..., None] * units).real.reshape(
+            len(self.values), -1
+        )
         seen, values = self.seen.T, self.values.T
         centred = (waves - (seen @ waves / seen.sum(axis=1)[:, None])[:, None]) * seen[..., None]
-        design = (centred * self.shapes[:, None]).reshape(values.size, -1)
+        design = (centred * self.shapes.repeat(units.shape[1], axis=1)[:, None]).reshape(values.size, -1)
         gram = design.T @ design
         amplitudes = np.linalg.solve(gram + 1e-11 * np.trace(gram) * np.eye(len(gram)), design.T @ values.ravel())
-        return amplitudes, values - (design @ amplitudes).reshape(values.shape)
+        return (amplitudes.reshape(units.shape) * units).sum(axis=1), values - (design @ amplitudes).reshape(
+            values.shape
+        )
 
     def misfit(self, x: Floats) -> Floats:
         return self.solve(x)[1].ravel()
@@ -69,6 +77,7 @@ class BeamFit(Printed):
     fitted: Floats
     length: float
     supports: str
+    from_rest: bool
     frequency_unit: str
     _poles: np.ndarray
     _swings: np.ndarray
@@ -91,7 +100,10 @@ class BeamFit(Printed):
         for mode in self.modes:
             cells = (with_interval(getattr(mode, name), mode.interval(name)) for name in ("frequency", "zeta"))
             rows.append((f"mode ({self.frequency_unit})", *next(cells), *next(cells)))
-        title = f"A {self.supports} beam fitted to {self.measured.shape[1]} sensors"
+        title = (
+            f"A {self.supports} beam fitted to {self.measured.shape[1]} sensors"
+            + ", released from rest" * self.from_rest
+        )
         return Table(title, [("", "estimate", "95% interval", "zeta", "95% interval"), *rows])
 
 
@@ -105,8 +117,13 @@ def fit_beam(record: Record, *, positions: ArrayLike, length: float, supports: s
     if not (scale := float(np.nanmax(np.abs(centred)))):
         raise ValueError("the record is constant, so it holds no vibration; give one that varies")
     beam = _Beam(centred / scale, supports, places, _MODES)
-    x = _search(beam, supports, places)
-    amplitudes, residual = beam.solve(x)
+    cost, x = _search(beam, supports, places)
+    # A release from rest fixes the phases, which halves the error in stiffness; it is assumed if the data allow.
+    released = _Beam(centred / scale, supports, places, _MODES, at_rest=True)
+    released_cost, released_x = released.fit(x)
+    if (released_cost / cost - 1) * beam.seen.sum() < special.chdtri(_MODES, 0.02):
+        beam, x = released, released_x
+    swings, residual = beam.solve(x)
     explained = 1 - residual.var() / beam.values.var()
     if x[1] <= 0 or explained * residual.size < 60 or patterned_share(residual, beam.values.T) > _MOST_PATTERN:
         raise ValueError(
@@ -117,14 +134,12 @@ def fit_beam(record: Record, *, positions: ArrayLike, length: float, supports: s
     steps = 1e-6 * np.eye(3)
     slopes = np.array([beam.solve(x + step)[1] - beam.solve(x - step)[1] for step in steps]) / 2e-6
     used = 3 + 2 * _MODES + record.channels + int(np.count_nonzero(~beam.seen))
-    errors, poles, swings = covariance(slopes, residual, used), beam.poles(x), amplitudes.view(complex).conj()
+    errors, poles = covariance(slopes, residual, used), beam.poles(x)
     rate_slopes = np.array([beam.poles(x + step).real - beam.poles(x - step).real for step in steps]).T / 2e-6
     modes = []
     for j, (pole, swing) in enumerate(zip(poles, swings, strict=True)):
         energy = (
-            np.sum(np.abs(swing * np.exp(pole * np.arange(record.samples))) ** 2)
-            * np.sum(beam.shapes[:, 2 * j] ** 2)
-            / 2
+            np.sum(np.abs(swing * np.exp(pole * np.arange(record.samples))) ** 2) * np.sum(beam.shapes[:, j] ** 2) / 2
         )
         if j == 0 or (energy > 30 * residual.var() and 0 < -pole.real < 0.9 * abs(pole)):
             by_zeta = rate_slopes[j] / pole.real - np.array([1, 0, 0])
@@ -139,13 +154,14 @@ def fit_beam(record: Record, *, positions: ArrayLike, length: float, supports: s
         fitted=measured - scale * residual.T,
         length=float(length),
         supports=supports,
+        from_rest=beam.at_rest,
         frequency_unit=record.frequency_unit,
         _poles=poles * record.sample_rate,
         _swings=swings * scale,
     )
 
 
-def _search(beam: _Beam, supports: str, places: Floats) -> Floats:
+def _search(beam: _Beam, supports: str, places: Floats) -> tuple[float, Floats]:
     """The spectrum's peak is tried as each of the first three modes, and modes join the fit a few at a time."""
     samples = len(beam.values)
     peak = math.tau * (4 + power(beam.values.T, 8 * samples).sum(axis=0)[4:].argmax()) / (8 * samples)
@@ -157,4 +173,4 @@ def _search(beam: _Beam, supports: str, places: Floats) -> Floats:
         # A higher mode must earn its place: one sensor cannot tell a lone mode's number.
         ends.append((cost * (1 + 30 * j / beam.values.size), x))
     x = min(ends, key=lambda end: end[0])[1]
-    return beam.fit(np.array([x[0], x[1], max(x[2], 0.1)]))[1]
+    return beam.fit(np.array([x[0], x[1], max(x[2], 0.1)]))

@@ -45,3 +45,13 @@ def test_a_wrong_description_is_named(changes, message):
 def test_ambient_vibration_is_refused():
     with pytest.raises(ValueError, match="use identify"):
         fit_beam(simulate(Oscillator(31, 0.05), duration=10, sample_rate=64, rng=0), positions=[1], length=1)
+
+
+@pytest.mark.parametrize("delay", [0, 0.03])
+def test_rest_is_assumed_only_where_the_record_starts_from_it(delay):
+    clean = released_beam(80, "cantilever", PLACES, TIMES + delay)[0]
+    fit = fit_beam(
+        Record(clean + np.random.default_rng(0).normal(0, 0.03, clean.shape), 512), positions=PLACES, length=1
+    )
+    assert fit.from_rest == (delay == 0)
+    assert fit.stiffness == pytest.approx(80, rel=0.002)
