@@ -17,7 +17,8 @@ from sdofcore.modal.results import Curve, Identification, Mode, Tone, Track, Wid
 from sdofcore.models.beam import BeamFit, fit_beam
 from sdofcore.models.beam_truth import beam_oscillators
 from sdofcore.models.flow import FlowPosterior, flow_posterior
-from sdofcore.models.hybrid import HybridFit, fit_hybrid
+from sdofcore.models.hybrid import fit_hybrid
+from sdofcore.models.hybrid_results import HybridFit
 from sdofcore.models.neural_field import fit_neural_field
 from sdofcore.models.neural_results import FieldFit, FieldMode
 from sdofcore.models.ode import OdeFit, fit_ode

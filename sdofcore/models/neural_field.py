@@ -18,7 +18,8 @@ from sdofcore.models.ode import fit_ode
 from sdofcore.record import Record
 
 # The residual's weight at each stage, in units of the radians for which the oscillator remembers its state.
-_WEIGHTS = (1.0, 5.0, 30.0)
+_WEIGHTS = (5.0, 15.0, 50.0)
+_LONGEST_MEMORY = 3000.0
 _NUDGE = 1e-4
 _FASTEST_MODE = 2.6  # radians a sample
 
@@ -101,7 +102,7 @@ def fit_neural_field(
     scale = float(np.nanstd(values - centre))
     scaled = (values - centre) / scale
     physics = _Physics(omega, max(zeta, 1e-6), ratios)
-    memory = max(1.0, min(1 / physics.zeta, omega * record.samples))
+    memory = max(1.0, min(1 / physics.zeta, omega * record.samples, _LONGEST_MEMORY))
     drive = None if drive is None else drive / np.std(drive)
     # The first stage's loss says whether a force was held between samples or smooth, and settles the quantity.
     choices = product(derivative_orders(record, drive is not None), (False,) if drive is None else (True, False))

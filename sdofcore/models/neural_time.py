@@ -72,21 +72,33 @@ class Objective:
         self.patterns, self.pattern_of = np.unique(self.seen, axis=0, return_inverse=True)
         self.pattern_of = self.pattern_of.ravel()
         self.force = None if force is None else self._windows(force, 0.0)
-        self.load = np.zeros((len(cut), len(self.nodes))) if force is None else self._load(force, held)
+        self.load, self.ripple = np.zeros((len(cut), len(self.nodes))), np.zeros((2, *self.data.shape))
+        if force is not None:
+            self.load, self.ripple = self._load(force, held)
 
     def _windows(self, values: Floats, padding: float) -> Floats:
         spare = np.full((-self.samples % self.window, *values.shape[1:]), padding)
         return np.concatenate([values, spare]).reshape(math.ceil(self.samples / self.window), -1)
 
-    def _load(self, force: Floats, held: bool) -> Floats:
-        """Each window's force as a polynomial, since no smooth network can balance the steps of a held force."""
+    def _load(self, force: Floats, held: bool) -> tuple[Floats, Floats]:
+        """Each window's force as a polynomial, since no smooth network can balance the steps of a held force.
+
+        With it come the displacement and velocity that the rest of the force adds: a ripple too quick to feel
+        the spring, and so found by integration.
+        """
         nodes, weights = legendre.leggauss(FORCE_DEGREE // 2 + 1)
         shares = (nodes + 1) / 2
         places = 2 * np.add.outer(np.arange(self.window), shares).ravel() / self.window - 1
         moments = legendre.legvander(places, FORCE_DEGREE) * np.tile(weights / self.window, self.window)[:, None]
-        series = self._windows(force_within_samples(force, shares, held), 0.0) @ moments
-        series *= np.arange(FORCE_DEGREE + 1) + 0.5
-        return series @ legendre.legvander(self.nodes, FORCE_DEGREE).T * self.node_weights
+        fine = self._windows(force_within_samples(force, shares, held), 0.0)
+        series = fine @ moments * (np.arange(FORCE_DEGREE + 1) + 0.5)
+        left_out = fine - series @ legendre.legvander(places, FORCE_DEGREE).T
+        pushes = left_out.reshape(len(fine), self.window, -1) * weights / 2
+        kicks = pushes.sum(axis=2)
+        speed = np.cumsum(kicks, axis=1) - kicks
+        moves = speed + pushes @ (1 - shares)
+        load = series @ legendre.legvander(self.nodes, FORCE_DEGREE).T * self.node_weights
+        return load, np.array([np.cumsum(moves, axis=1) - moves, speed])
 
     def solve(self, frequencies: Floats, equation: Equation, weight: float) -> tuple[Floats, TimeNetwork, Floats]:
         """The errors, the network and the sensors' readings with the best output layers, a linear problem."""
@@ -103,21 +115,23 @@ class Objective:
         places = 2 * np.arange(self.window) / self.window - 1
         direct = np.tile(equation.offsets, (len(self.data), self.window))
         read = layer(places, self.order)
-        if self.order == 2 and self.force is not None:
+        if self.order < 2:
+            direct = direct + equation.gain * self.ripple[self.order] / omega[0] ** self.order
+        elif self.force is not None:
             # An acceleration follows the force at once, steps and all, so the equation supplies it.
             read = -drag[0] * layer(places, 1) - omega[0] ** 2 * layer(places, 0)
-            direct = direct + equation.gain * self.force / omega[0] ** 2
+            direct = direct + equation.gain * ((self.force - drag[0] * self.ripple[1]) / omega[0] ** 2 - self.ripple[0])
         sensing = np.einsum("sm,tu->tsmu", self.mixing, read / omega[0] ** self.order).reshape(direct.shape[1], -1)
 
         u, du, ddu = (layer(self.nodes, order) * self.node_weights[:, None] for order in range(3))
         blocks = [u + (ddu + c * du) / w**2 for w, c in zip(omega, drag, strict=True)]
         physics = weight * scipy.linalg.block_diag(*blocks)
         load = np.tile(weight * equation.gain / omega[0] ** 2 * self.load, modes)
-        targets = np.hstack([(self.data - direct) * self.seen, load, np.zeros((len(load), physics.shape[1]))])
-        designs = [
-            np.vstack([sensing * seen[:, None], physics, _WEIGHT_DECAY * np.eye(physics.shape[1])])
-            for seen in self.patterns
-        ]
+        # A slight pull of the outputs towards zero settles a window whose own samples cannot.
+        pull = min(1e-6 * weight, 1e-2) * u
+        decay = np.kron(np.eye(modes), np.linalg.qr(np.vstack([pull, _WEIGHT_DECAY * np.eye(u.shape[1])]), mode="r"))
+        targets = np.hstack([(self.data - direct) * self.seen, load, np.zeros((len(load), len(decay)))])
+        designs = [np.vstack([sensing * seen[:, None], physics, decay]) for seen in self.patterns]
         errors, outputs = _joined_least_squares(designs, self.pattern_of, targets, edge(-1.0), edge(1.0))
         readings = (outputs @ sensing.T + direct).reshape(-1, len(self.mixing))[: self.samples]
         return errors, TimeNetwork(self.window, frequencies, outputs.reshape(len(load), modes, -1)), readings
@@ -158,4 +172,5 @@ def _solve_block_tridiagonal(diagonal: Floats, below: Floats, right: Floats) -> 
     columns = np.zeros((count, 3 * size, size))
     columns[:, :size], columns[:-1, size : 2 * size] = diagonal, below
     bands = np.array([np.diagonal(columns, -offset, 1, 2).ravel() for offset in range(2 * size)])
+    bands[0] *= 1 + 1e-14  # Rounding must not make it indefinite.
     return scipy.linalg.solveh_banded(bands[: right.size], right.ravel(), lower=True).reshape(count, size)
