@@ -23,6 +23,8 @@ from sdofcore.table import Printed, Table, with_interval
 
 _MODES = 6
 _MOST_PATTERN = 0.1
+# The fall in χ² that a mode must bring.
+_EARNED = 25
 
 
 class _Beam:
@@ -116,12 +118,11 @@ def fit_beam(record: Record, *, positions: ArrayLike, length: float, supports: s
     centred = measured - np.nanmean(measured, axis=0)
     if not (scale := float(np.nanmax(np.abs(centred)))):
         raise ValueError("the record is constant, so it holds no vibration; give one that varies")
-    beam = _Beam(centred / scale, supports, places, _MODES)
-    cost, x = _search(beam, supports, places)
+    beam, cost, x = _search(centred / scale, supports, places)
     # A release from rest fixes the phases, which halves the error in stiffness; it is assumed if the data allow.
-    released = _Beam(centred / scale, supports, places, _MODES, at_rest=True)
+    released = _Beam(centred / scale, supports, places, beam.count, at_rest=True)
     released_cost, released_x = released.fit(x)
-    if (released_cost / cost - 1) * beam.seen.sum() < special.chdtri(_MODES, 0.02):
+    if (released_cost / cost - 1) * beam.seen.sum() < special.chdtri(beam.count, 0.02):
         beam, x = released, released_x
     swings, residual = beam.solve(x)
     explained = 1 - residual.var() / beam.values.var()
@@ -133,7 +134,7 @@ def fit_beam(record: Record, *, positions: ArrayLike, length: float, supports: s
 
     steps = 1e-6 * np.eye(3)
     slopes = np.array([beam.solve(x + step)[1] - beam.solve(x - step)[1] for step in steps]) / 2e-6
-    used = 3 + 2 * _MODES + record.channels + int(np.count_nonzero(~beam.seen))
+    used = 3 + 2 * beam.count + record.channels + int(np.count_nonzero(~beam.seen))
     errors, poles = covariance(slopes, residual, used), beam.poles(x)
     rate_slopes = np.array([beam.poles(x + step).real - beam.poles(x - step).real for step in steps]).T / 2e-6
     modes = []
@@ -161,16 +162,20 @@ def fit_beam(record: Record, *, positions: ArrayLike, length: float, supports: s
     )
 
 
-def _search(beam: _Beam, supports: str, places: Floats) -> tuple[float, Floats]:
-    """The spectrum's peak is tried as each of the first three modes, and modes join the fit a few at a time."""
-    samples = len(beam.values)
-    peak = math.tau * (4 + power(beam.values.T, 8 * samples).sum(axis=0)[4:].argmax()) / (8 * samples)
-    values, ends = np.where(beam.seen, beam.values, np.nan), []
+def _search(values: Floats, supports: str, places: Floats) -> tuple[_Beam, float, Floats]:
+    """The spectrum's peak is tried as each of the first three modes; then higher ones join while they are needed."""
+    samples = len(values)
+    peak = math.tau * (4 + power(np.nan_to_num(values.T), 8 * samples).sum(axis=0)[4:].argmax()) / (8 * samples)
+    ends = []
     for j in range(3):
         few = _Beam(values, supports, places, j + 2)
-        starts = [np.array([math.log(peak / beam.ratios[j]), rate, rate / 4**j]) for rate in (0.3, 1.5, 6.0, 25.0)]
+        starts = [np.array([math.log(peak / few.ratios[j]), rate, rate / 4**j]) for rate in (0.3, 1.5, 6.0, 25.0)]
         cost, x = few.fit(min(starts, key=lambda start: np.sum(few.misfit(start) ** 2)))
         # A higher mode must earn its place: one sensor cannot tell a lone mode's number.
-        ends.append((cost * (1 + 30 * j / beam.values.size), x))
+        ends.append((cost * (1 + _EARNED * j / values.size), x))
     x = min(ends, key=lambda end: end[0])[1]
-    return beam.fit(np.array([x[0], x[1], max(x[2], 0.1)]))
+    beams = [_Beam(values, supports, places, count) for count in range(1, _MODES + 1)]
+    x = beams[-1].fit(np.array([x[0], x[1], max(x[2], 0.1)]))[1]
+    # A mode lost in the noise would fit that noise, and claim a precision in frequency that it does not have.
+    beam = min(beams, key=lambda each: np.sum(each.misfit(x) ** 2) * (1 + _EARNED * each.count / values.size))
+    return beam, *beam.fit(x)
