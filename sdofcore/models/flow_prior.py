@@ -11,7 +11,7 @@ from sdofcore.compiled import kernel
 from sdofcore.dynamics import transition
 from sdofcore.gp.coordinates import noise_floor
 
-ZETAS = (0.002, 1.2)
+ZETAS = (0.0005, 1.5)
 THETAS = (0.1, 2.9)
 MOST_RATIO = 2.0
 LENGTHS = (256, 4096)

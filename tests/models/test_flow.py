@@ -87,7 +87,7 @@ def test_states_cover_the_clean_signal():
     [
         (lambda: simulated(sd.Oscillator(200, 0.03), second_mode=sd.Oscillator(600, 0.03)), "another mode.*identify"),
         (lambda: sd.Record(np.random.default_rng(0).standard_normal(2048), 512), "white noise"),
-        (lambda: simulated(sd.Oscillator(316.2, 0.0003)), "zeta may be.*posterior"),
+        (lambda: simulated(sd.Oscillator(316.2, 0.0001)), "zeta may be.*posterior"),
         (lambda: simulated(sd.Oscillator(1560, 0.02)), "frequency may be.*posterior"),
         (lambda: simulated(noise=0.8, duration=16), "noise is.*posterior"),
         (lambda: simulated(duration=0.25), "128 samples"),
