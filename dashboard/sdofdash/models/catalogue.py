@@ -17,7 +17,7 @@ ESTIMATORS = {
     "ode": Estimator(
         "ODE",
         "fit_ode",
-        "one free decay, or a response and its force",
+        "a free decay or a measured force",
         "When the force is known, or there is none, the equation fixes the whole motion. Solve it exactly, and adjust "
         "the frequency, the damping, the initial state and the force's gain until the solution meets the samples.",
         r"\min \sum_k (y_k - x(t_k))^2, \quad \ddot{x} + 2\zeta\omega_n\dot{x} + \omega_n^2 x = b f",
@@ -26,7 +26,7 @@ ESTIMATORS = {
     "beam": Estimator(
         "Beam",
         "fit_beam",
-        "a free decay at several places along a beam",
+        "a free decay at known positions",
         "A beam has many modes, but one stiffness sets all their frequencies, and the supports set their shapes. "
         "So a few sensors are enough to give the stiffness, each mode's damping, and the motion everywhere.",
         r"\min \sum_{j,k} (y_{jk} - u(x_j, t_k))^2, \quad u_{tt} + c u_t + a u_{xxxx} + a b u_{xxxxt} = 0",
@@ -35,7 +35,7 @@ ESTIMATORS = {
     "neural-field": Estimator(
         "Neural field",
         "fit_neural_field",
-        "a free decay, a response and its force, or a beam",
+        "a decay, a force or a beam",
         "Nothing is solved here. A small network stands for the motion, and is penalised for missing the samples and "
         "for breaking the equation, whose parameters it learns too. The equation carries it between the sensors.",
         r"\min_{w, \theta} \sum_{j,k} (y_{jk} - u_w(x_j, t_k))^2 + \lambda \sum_i (R_\theta u_w)(x_i, t_i)^2",
@@ -53,7 +53,7 @@ ESTIMATORS = {
     "flow": Estimator(
         "Flow",
         "flow_posterior",
-        "the ambient vibration of one mode",
+        "one mode in ambient vibration",
         "A network, trained once on simulated records, bends a normal distribution into the posterior of whatever "
         "record it is given. Weighting its draws by the exact likelihood corrects it, and shows when it is wrong.",
         r"\max_w \sum_i \log q_w(\theta_i | y_i), \quad "
