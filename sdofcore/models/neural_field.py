@@ -91,10 +91,12 @@ def fit_neural_field(
             raise ValueError("force and positions were both given; a beam's field takes a free decay, so drop one")
         if length is None:
             raise ValueError("length=None; give the beam's length, in the unit of its positions")
-        first = fit_beam(record, positions=positions, length=length, supports=supports).modes[0]
-        omega, zeta, space = first.omega_n / record.sample_rate, first.zeta, space_network(supports)
+        seen = fit_beam(record, positions=positions, length=length, supports=supports).modes
+        omega, zeta, space = seen[0].omega_n / record.sample_rate, seen[0].zeta, space_network(supports)
         ratios = np.sqrt(space.bending / space.bending[0])
-        ratios = ratios[: max(1, int(np.sum(omega * ratios < _FASTEST_MODE)))]
+        # A mode that is lost in the noise would only learn the noise.
+        highest = min(1.1 * seen[-1].omega_n / record.sample_rate, _FASTEST_MODE)
+        ratios = ratios[: max(1, int(np.sum(omega * ratios < highest)))]
         mixing = space(sensor_places(record, positions, length, supports))[:, : len(ratios)]
 
     values = record.values.reshape(record.samples, -1)
