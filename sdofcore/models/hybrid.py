@@ -108,9 +108,10 @@ def fit_hybrid(
             "the damping may be nonlinear, or there may be other modes (see identify)."
         )
     if nonlinear and problem.window < len(values):
-        notes.append(
-            f"One run could not follow the record, so the fit restarts every {problem.window} samples; "
-            "treat its intervals as rough."
+        # The windows' own initial states then absorb the damping, which can come out at half its value.
+        raise ValueError(
+            f"the response is too sensitive to follow for {len(values)} samples in one run, as under light damping "
+            "and a strongly nonlinear spring; fit a shorter window, or shake more gently"
         )
     reach = scale / omega_n**order
     return HybridFit(

@@ -8,7 +8,6 @@ import numpy as np
 
 from sdofcore.checks import Floats
 from sdofcore.fourier import power
-from sdofcore.modal.cleaning import clean
 from sdofcore.modal.identify import MIN_SAMPLES, identify
 from sdofcore.modal.results import Estimate
 from sdofcore.modal.ring_search import unexplained
@@ -95,18 +94,16 @@ def _result(
 
 def _fit_decay(record: Record, notes: tuple[str, ...]) -> OdeFit | None:
     values = record.values.ravel()
-    scale = float(np.nanmax(np.abs(values - np.nanmean(values))))
-    if gaps := bool(np.isnan(values).any()):
-        cleaned = clean(record)
-        scaled = cleaned.values * cleaned.scales / scale
-    else:
-        scaled = (values - values.mean())[None] / scale
+    if np.isnan(values).any():
+        return _fit_broken_decay(record, notes)
+    scale = float(np.abs(values - values.mean()).max())
+    scaled = (values - values.mean())[None] / scale
     stretch = Stretch(scaled)
     theta, zeta = np.exp(_starts(values, 0.15)).T
 
     def ring(pole: complex) -> RingFit:
-        # On every bin, this is least squares in time. Cleaning took off a line, which the baseline allows for.
-        return RingFit([stretch], [pole], math.inf, (0.0, math.inf), baseline=gaps)
+        # On every bin, this is least squares in time.
+        return RingFit([stretch], [pole], math.inf, (0.0, math.inf), baseline=False)
 
     poles = theta * (1j * np.sqrt(1 - zeta**2) - zeta)
     at_peak = ring(poles[-2])
@@ -119,13 +116,40 @@ def _fit_decay(record: Record, notes: tuple[str, ...]) -> OdeFit | None:
     # The swing is the real part of a·e^{st}; each derivative multiplies a by s.
     swing = complex(fit.amplitudes[0][0, 0], -fit.amplitudes[0][1, 0]) * scale
     fitted = (swing * np.exp(pole * np.arange(values.size))).real
-    fitted += np.nanmean(values - fitted)
-    left = np.nan_to_num(values - fitted) / scale
+    fitted += np.mean(values - fitted)
+    left = (values - fitted) / scale
     if fitted.var() / scale**2 * values.size < 30 * left.var() or patterned_share(left, scaled[0]) > _MOST_PATTERN:
         return None
     start = swing / (pole * record.sample_rate) ** DERIVATIVES.index(record.quantity or "displacement")
     state = np.array([start.real, (start * pole).real / abs(pole)])
     return _result(record, fit.estimate(record.sample_rate), state, None, fitted, notes)
+
+
+def _fit_broken_decay(record: Record, notes: tuple[str, ...]) -> OdeFit | None:
+    """In time, as a response to no force, since a Fourier transform cannot step over gaps."""
+    values = record.values.ravel()
+    mean, scale = np.nanmean(values), float(np.nanstd(values))
+    derivative = DERIVATIVES.index(record.quantity or "displacement")
+    problem = Driven((values - mean) / scale, np.zeros(values.size), derivative, smooth=False)
+    x = problem.fit(_starts(values, 0.15))[1]
+    (linear, fitted), residual, fall = problem.solve(x), problem.misfit(x), math.exp(x.sum()) * values.size
+    # Ambient vibration leaves a residual at the resonance itself; other modes leave theirs elsewhere.
+    left, own = power(residual), power((fitted - fitted.mean()) * problem.seen)
+    near = np.abs(np.arange(left.size) * math.tau - math.exp(x[0]) * values.size) < 2 * fall + 10
+    missed = (left[near].sum() - 3 * near.sum() * np.median(left)) / (own[near].sum() + 1e-300)
+    rings = fall > 0.05 and own.sum() > 30 * left.mean() and missed < 0.05 * min(fall / 3, 1) ** 2
+    if not rings or patterned_share(residual, problem.response) > _MOST_PATTERN:
+        return None
+    estimate = _estimate(problem, x, record.sample_rate)
+    return _result(record, estimate, linear * scale / estimate.omega_n**derivative, None, mean + scale * fitted, notes)
+
+
+def _estimate(problem: Driven, x: Floats, sample_rate: float) -> Estimate:
+    slopes = np.array([problem.misfit(x + step) - problem.misfit(x - step) for step in 1e-6 * np.eye(2)]) / 2e-6
+    freedom = int(problem.seen.sum()) - 6
+    errors = np.sqrt(np.diag(covariance(slopes, problem.misfit(x), problem.seen.size - freedom))).tolist()
+    theta, zeta = np.exp(x).tolist()
+    return Estimate(theta * sample_rate / math.tau, zeta, errors[0], errors[1], freedom)
 
 
 def _fit_driven(record: Record, force: Floats, notes: tuple[str, ...]) -> OdeFit:
@@ -146,11 +170,7 @@ def _fit_driven(record: Record, force: Floats, notes: tuple[str, ...]) -> OdeFit
             f"one oscillator driven by this force leaves {1 - explained:.0%} of the response unexplained: there are "
             f"several modes, or another force; use identify{found}"
         )
-    slopes = np.array([problem.misfit(x + step) - problem.misfit(x - step) for step in 1e-6 * np.eye(2)]) / 2e-6
-    freedom = int(problem.seen.sum()) - 6
-    errors = np.sqrt(np.diag(covariance(slopes, residual, values.size - freedom))).tolist()
-    theta, zeta = np.exp(x).tolist()
-    estimate = Estimate(theta * record.sample_rate / math.tau, zeta, errors[0], errors[1], freedom)
+    estimate = _estimate(problem, x, record.sample_rate)
     if not record.quantity:
         notes += (f"The response fits best as {DERIVATIVES[problem.derivative]}.",)
     if share > 0.01:

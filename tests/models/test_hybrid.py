@@ -77,3 +77,9 @@ def test_a_record_without_its_force_names_the_method_to_use():
         fit_hybrid(ambient, force=None)
     with pytest.raises(ValueError, match="identify"):
         fit_hybrid(ambient, force=Record(np.random.default_rng(7).normal(size=256), 512), rng=0)
+
+
+def test_a_response_too_sensitive_to_follow_is_refused():
+    record = simulate_forced(Oscillator(316.2, 0.02), duration=2, force="multisine", cubic=1.0, noise=0.01, rng=0)
+    with pytest.raises(ValueError, match=r"too sensitive|unexplained"):
+        fit_hybrid(record, force="force", rng=0)

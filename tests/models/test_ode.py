@@ -83,3 +83,12 @@ def test_the_phone_decay_gives_its_published_values(records):
 def test_the_hammer_test_is_refused_for_its_several_modes(records):
     with pytest.raises(ValueError, match=r"several modes.*19\.7.*21\.1"):
         fit_ode(read_record(records / "two_impacts_close_modes.lvm"))
+
+
+def test_a_decay_is_fitted_across_a_long_gap_and_ambient_vibration_with_one_is_refused():
+    decay, ambient = by_scipy(0 * TIMES, "displacement")[:64] + 7, simulate(PAPER, duration=1, rng=0).values.copy()
+    decay[8:25] = ambient[8:25] = np.nan
+    fit = fit_ode(Record(decay, 512))
+    assert (fit.omega_n, fit.zeta, *fit.initial) == pytest.approx((316.2, 0.158, 0.5, 40), rel=1e-5)
+    with pytest.raises(ValueError, match="no free decay"):
+        fit_ode(Record(ambient, 512))
