@@ -98,7 +98,7 @@ class Objective:
         speed = np.cumsum(kicks, axis=1) - kicks
         moves = speed + pushes @ (1 - shares)
         load = series @ legendre.legvander(self.nodes, FORCE_DEGREE).T * self.node_weights
-        return load, np.array([np.cumsum(moves, axis=1) - moves, speed])
+        return np.asarray(load, dtype=float), np.array([np.cumsum(moves, axis=1) - moves, speed])
 
     def solve(self, frequencies: Floats, equation: Equation, weight: float) -> tuple[Floats, TimeNetwork, Floats]:
         """The errors, the network and the sensors' readings with the best output layers, a linear problem."""
