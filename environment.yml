@@ -13,7 +13,6 @@ dependencies:
   - markdown-it-py>=3,<5
   - markupsafe>=2.1,<4
   - mdit-py-plugins>=0.4,<1
-  - nptdms>=1.10,<2
   - numba>=0.61,<1
   - numpy>=2,<3
   - openpyxl>=3.1,<4
@@ -27,5 +26,6 @@ dependencies:
   - pip:
       - chardet>=7.8,<8
       - lvm-read>=1.26,<2
+      - nptdms>=1.10,<2
       - pyuff>=2.5.8,<2.6
       - --editable .
