@@ -2,8 +2,9 @@
 
 import html
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -50,3 +51,8 @@ def with_interval(value: float, interval: tuple[float, float]) -> tuple[str, str
     # Whole digits are never traded for an exponent.
     digits = max(digits, min(len(f"{abs(value):.0f}") + 1, 8))
     return f"{value:.{digits}g}", f"{low:.{digits}g} to {high:.{digits}g}"
+
+
+def estimate_rows(result: Any, units: Mapping[str, str]) -> list[tuple[str, ...]]:
+    """A row for each parameter named in `units`: its name, its estimate, its 95% interval and its unit."""
+    return [(name, *with_interval(getattr(result, name), result.interval(name)), unit) for name, unit in units.items()]

@@ -11,7 +11,7 @@ from sdofcore.gp.likelihood import prepare
 from sdofcore.gp.optimum import bounds_of, optimal_point, optimum
 from sdofcore.oscillator import Oscillator
 from sdofcore.record import Record
-from sdofcore.table import Printed, Table, with_interval
+from sdofcore.table import Printed, Table, estimate_rows
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,7 +62,7 @@ class KernelFit(Printed):
     def table(self) -> Table:
         record = self.record
         units = {"omega_n": record.omega_unit, "frequency": record.frequency_unit, "zeta": ""}
-        rows = [(name, *with_interval(getattr(self, name), self.interval(name)), unit) for name, unit in units.items()]
+        rows = estimate_rows(self, units)
         rows.append(("sigma_f", f"{self.system.sigma_f:.4g}", "", record.units[0]))
         rows.append(("noise", f"{100 * self.noise:.3g}", "", "% of the variance"))
         warnings = [f"Not adequate. {' '.join(self.problems)}"] if self.problems else []

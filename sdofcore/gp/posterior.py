@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from sdofcore.checks import Floats, confidence, one_of, whole
+from sdofcore.checks import Floats, one_of, whole
 from sdofcore.gp.dependence import estimate_inflation
 from sdofcore.gp.likelihood import Likelihood, prepare
 from sdofcore.gp.noise_profile import with_noise_integrated, with_noise_refitted
 from sdofcore.gp.optimum import bounds_of, optima, optimal_point
 from sdofcore.gp.surface import Surface
+from sdofcore.quantiles import FromQuantiles
 from sdofcore.record import Record
 from sdofcore.simulation import Seed
-from sdofcore.table import Printed, Table, with_interval
+from sdofcore.table import Printed, Table, estimate_rows
 
 _PARAMETERS = ("omega_n", "zeta")
 _NODES, _FINER = 31, 8
@@ -35,7 +36,7 @@ class _Prior(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Posterior(Printed):
+class Posterior(Printed, FromQuantiles):
     """`omega_n`, `frequency` and `zeta` are the posterior medians."""
 
     _axes: tuple[Floats, Floats]
@@ -65,23 +66,6 @@ class Posterior(Printed):
         edges, mass = self._margin(name)
         return float(np.interp(share, np.append(0, mass.cumsum()), edges))
 
-    @property
-    def omega_n(self) -> float:
-        return self._quantile("omega_n", 0.5)
-
-    @property
-    def frequency(self) -> float:
-        return self._quantile("frequency", 0.5)
-
-    @property
-    def zeta(self) -> float:
-        return self._quantile("zeta", 0.5)
-
-    def interval(self, name: str, level: float = 0.95) -> tuple[float, float]:
-        """The central credible interval of "omega_n", "frequency" or "zeta"."""
-        tail = (1 - confidence(level)) / 2
-        return self._quantile(name, tail), self._quantile(name, 1 - tail)
-
     def marginal(self, name: str) -> tuple[Floats, Floats]:
         """Values of one parameter, and its posterior density at them."""
         edges, mass = self._margin(name)
@@ -108,7 +92,7 @@ class Posterior(Printed):
 
     def table(self) -> Table:
         units = {"omega_n": self._record.omega_unit, "frequency": self._record.frequency_unit, "zeta": ""}
-        rows = [(name, *with_interval(getattr(self, name), self.interval(name)), unit) for name, unit in units.items()]
+        rows = estimate_rows(self, units)
         return Table(f"Posterior from {self._record.samples} samples", [("", "median", "95% interval", "unit"), *rows])
 
 

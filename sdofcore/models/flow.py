@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sdofcore.checks import Floats, confidence, one_of, whole
+from sdofcore.checks import Floats, one_of, whole
 from sdofcore.gp.fit import KernelFit
 from sdofcore.gp.likelihood import prepare
 from sdofcore.gp.prediction import predict
@@ -14,9 +14,10 @@ from sdofcore.models.flow_sampling import ConditionedFlow, effective_size
 from sdofcore.models.flow_screening import cut_pieces, screen
 from sdofcore.models.flow_summary import summarise
 from sdofcore.oscillator import Oscillator
+from sdofcore.quantiles import FromQuantiles
 from sdofcore.record import Record
 from sdofcore.simulation import Seed
-from sdofcore.table import Printed, Table, with_interval
+from sdofcore.table import Printed, Table, estimate_rows
 
 _FEWEST_DRAWS = 200
 _POOR_SHARE, _LEAST_SHARE = 0.3, 0.05
@@ -25,7 +26,7 @@ _MEMORY = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FlowPosterior(Printed):
+class FlowPosterior(Printed, FromQuantiles):
     """`omega_n`, `frequency`, `zeta` and `noise` (a share of the variance) are the posterior medians.
 
     `effective_share` is the share of the draws that reweighting leaves in effect: 1 if the flow were exact, and
@@ -41,25 +42,8 @@ class FlowPosterior(Printed):
     _fit: KernelFit
 
     @property
-    def omega_n(self) -> float:
-        return self._quantile("omega_n", 0.5)
-
-    @property
-    def frequency(self) -> float:
-        return self._quantile("frequency", 0.5)
-
-    @property
-    def zeta(self) -> float:
-        return self._quantile("zeta", 0.5)
-
-    @property
     def noise(self) -> float:
         return self._quantile("noise", 0.5)
-
-    def interval(self, name: str, level: float = 0.95) -> tuple[float, float]:
-        """The central credible interval of "omega_n", "frequency", "zeta" or "noise"."""
-        tail = (1 - confidence(level)) / 2
-        return self._quantile(name, tail), self._quantile(name, 1 - tail)
 
     def draws(self, count: int, rng: Seed = None) -> dict[str, Floats]:
         """Joint draws of "omega_n", "frequency", "zeta" and "noise"."""
@@ -93,7 +77,7 @@ class FlowPosterior(Printed):
     def table(self) -> Table:
         record = self._fit.record
         units = {"omega_n": record.omega_unit, "frequency": record.frequency_unit, "zeta": "", "noise": "of variance"}
-        rows = [(name, *with_interval(getattr(self, name), self.interval(name)), unit) for name, unit in units.items()]
+        rows = estimate_rows(self, units)
         if self.reweighted:
             note = f"Reweighted by the exact likelihood, with {self.effective_share:.0%} of the draws in effect."
         elif self.pieces > 1 or self._flow.stride > 1:

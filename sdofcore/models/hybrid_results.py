@@ -11,7 +11,7 @@ from sdofcore.checks import Floats, confidence, one_of
 from sdofcore.models.hybrid_shooting import learned_force
 from sdofcore.models.ode import OdeFit
 from sdofcore.record import Record
-from sdofcore.table import Printed, Table, with_interval
+from sdofcore.table import Printed, Table, estimate_rows
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -68,7 +68,7 @@ class HybridFit(Printed):
 
     def table(self) -> Table:
         units = {"omega_n": self.record.omega_unit, "frequency": self.record.frequency_unit, "zeta": ""}
-        rows = [(name, *with_interval(getattr(self, name), self.interval(name)), unit) for name, unit in units.items()]
+        rows = estimate_rows(self, units)
         unexplained = np.nanvar(self.residual) / np.nanvar(self.measured)
         rows.append(("residual", f"{100 * unexplained:.3g}", "", "% of the variance"))
         verdict = (

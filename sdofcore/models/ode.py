@@ -17,7 +17,7 @@ from sdofcore.models.inputs import response_and_force
 from sdofcore.models.residuals import covariance, patterned_share
 from sdofcore.record import Record
 from sdofcore.simulation import DERIVATIVES
-from sdofcore.table import Printed, Table, with_interval
+from sdofcore.table import Printed, Table, estimate_rows
 
 _MOST_PATTERN = 0.25
 
@@ -41,7 +41,7 @@ class OdeFit(Printed, Estimate):
 
     def table(self) -> Table:
         units = {"omega_n": f"rad/{self.time_unit}", "frequency": self.frequency_unit, "zeta": ""}
-        rows = [(name, *with_interval(getattr(self, name), self.interval(name)), unit) for name, unit in units.items()]
+        rows = estimate_rows(self, units)
         others = {"initial x": self.initial[0], "initial dx/dt": self.initial[1], "gain": self.gain}
         rows += [(name, f"{value:.4g}", "", "") for name, value in others.items() if value is not None]
         title = f"Equation of motion fitted to {self.times.size} samples"
