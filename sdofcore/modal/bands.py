@@ -9,6 +9,8 @@ from scipy import fft
 from sdofcore.checks import Floats
 from sdofcore.modal.bins import Bins
 
+# With fewer in a record, the damping is rough.
+FEW_RING_DOWNS = 10
 _FEWEST_EACH_SIDE = 16
 _WIDEST_RATIO = 3.0
 # Groups widen away from the poles, staying this share of the distance over which the spectrum changes.
@@ -30,6 +32,11 @@ class Pole:
     def width(self) -> float:
         """Half the half-power bandwidth, in bins."""
         return self.centre * self.zeta
+
+    @property
+    def ring_downs(self) -> float:
+        """How many decay times the record lasts."""
+        return math.tau * self.width
 
     def apart(self, other: "Pole") -> float:
         """The distance between two poles over the sum of their widths."""

@@ -7,7 +7,7 @@ from scipy import fft
 
 from sdofcore.checks import Floats
 from sdofcore.fourier import power
-from sdofcore.modal.cleaning import Mask, runs
+from sdofcore.masks import Mask, runs
 
 # The share of the record faded at each end: enough to stop leakage from far peaks, at a 3% cost in variance.
 FADE = 0.03

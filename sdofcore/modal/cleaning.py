@@ -8,6 +8,7 @@ from scipy import linalg
 
 from sdofcore.checks import Floats
 from sdofcore.fourier import hann, lag_sums
+from sdofcore.masks import Mask, runs
 from sdofcore.record import Record
 
 _ORDER = 24
@@ -15,8 +16,6 @@ _LONGEST_BRIDGE = 12
 _SPIKE_DEVIATIONS = 7.0
 # Noise this far down changes no mode, and keeps a noise-free record's rounding errors from looking like one.
 DITHER = 1e-7
-
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +32,9 @@ class Cleaned:
     bridged: float
     notes: list[str]
 
-
-def runs(mask: Mask) -> NDArray[np.intp]:
-    """The start and stop of each run of true values."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+    @property
+    def relative_scales(self) -> Floats:
+        return self.scales / self.scales.max()
 
 
 def clean(record: Record) -> Cleaned:

@@ -11,7 +11,8 @@ from sdofcore.modal.ambient import fit_ambient
 from sdofcore.modal.cleaning import clean
 from sdofcore.modal.decay import fit_decays
 from sdofcore.modal.results import Identification
-from sdofcore.modal.summaries import Progress, Span
+from sdofcore.modal.summaries import Span
+from sdofcore.progress import Progress, silent, stage
 from sdofcore.record import Record
 
 MIN_SAMPLES = 32
@@ -31,7 +32,7 @@ def identify(
     `band` keeps the search and the fits to a range of frequency, and `window` to a range of time. `progress` is
     called with the share done, and may raise to cancel.
     """
-    report = progress or (lambda _: None)
+    report = progress or silent
     report(0.0)
     if window is not None:
         record = record.window(*pair("window", window))
@@ -39,8 +40,8 @@ def identify(
     limits = _band(record, band)
     cleaned = clean(record)
     report(0.1)
-    found = fit_decays(record, cleaned, limits, lambda done: report(0.2 + 0.8 * done))
-    found = found or fit_ambient(record, cleaned, limits, lambda done: report(0.3 + 0.7 * done))
+    found = fit_decays(record, cleaned, limits, stage(report, 0.2, 1.0))
+    found = found or fit_ambient(record, cleaned, limits, stage(report, 0.3, 1.0))
 
     notes += cleaned.notes + found.notes
     if not found.modes:

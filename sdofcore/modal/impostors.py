@@ -1,7 +1,5 @@
 """Peaks that fit as modes and are not: tones that wander, leakage, and band-passed noise."""
 
-import math
-
 import numpy as np
 
 from sdofcore.modal.bands import Band, Pole
@@ -16,11 +14,10 @@ _THIN_ZETA = 0.001
 def is_tone(fit: BandFit) -> bool:
     """Whether the pole is too narrow for the record to resolve, or too steady for a random force."""
     band, pole = fit.band, fit.poles[0]
-    ring_downs = math.tau * pole.width
-    if ring_downs < (20 if pole.zeta < _THIN_ZETA else 1.5):
+    if pole.ring_downs < (20 if pole.zeta < _THIN_ZETA else 1.5):
         return True
     # A tone that wanders in frequency keeps its amplitude, while a mode's comes and goes.
-    least = 0.08 + 0.25 * ring_downs / (ring_downs + 30)
+    least = 0.08 + 0.25 * pole.ring_downs / (pole.ring_downs + 30)
     return any(_unsteadiness(band, pole.centre, reach * max(pole.width, 2)) < least for reach in (4, 9))
 
 

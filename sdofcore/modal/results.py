@@ -3,16 +3,21 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from scipy import special
 
 from sdofcore.checks import Floats, confidence, one_of
-from sdofcore.gp.surface import Surface
+from sdofcore.progress import Progress, silent
 from sdofcore.record import Record
 from sdofcore.table import Printed, Table, with_interval
 
+if TYPE_CHECKING:
+    from sdofcore.gp.surface import Surface
+
 FORMAT_VERSION = 1
+_SURFACE_POINTS = 25
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,13 @@ class Estimate:
         error = self.zeta_error if name == "zeta" else self.frequency_error
         reach = float(special.stdtrit(self.freedom, (1 + confidence(level)) / 2)) * error
         return (value * math.exp(-reach), value * math.exp(reach)) if reach < 100 else (0.0, math.inf)
+
+    def row(self) -> tuple[str, ...]:
+        """The frequency, its interval, the damping and its interval, as text."""
+        return (
+            *with_interval(self.frequency, self.interval("frequency")),
+            *with_interval(self.zeta, self.interval("zeta")),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +86,15 @@ class Track:
     zeta_high: Floats
 
 
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """A mode's `nlml(frequency, zeta)`, and the `estimate` with the errors that this likelihood alone gives."""
+
+    nlml: Callable[[float, float], float]
+    estimate: Estimate
+    omega_unit: str
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Mode(Printed, Estimate):
     """One mode, fitted on `band`. `shape` has a real entry for each channel, the largest being 1."""
@@ -83,22 +104,32 @@ class Mode(Printed, Estimate):
     curve: Curve
     widening: Widening
     frequency_unit: str
-    _surface: Callable[[], Surface]
-    _track: Callable[[], Track]
+    _profile: Profile
+    _track: Track | Callable[[Progress], Track]
 
-    def surface(self) -> Surface:
+    def surface(self, *, progress: Progress | None = None) -> "Surface":
         """The likelihood around the estimate."""
-        return self._surface()
+        # Its module loads numba and the Gaussian process, which nothing else in `identify` needs.
+        from sdofcore.gp.surface import Surface
 
-    def track(self) -> Track:
+        frequency = _axis(self.frequency, min(3.8 * self.frequency_error, 0.5))
+        zeta = _axis(self.zeta, min(3.8 * self.zeta_error, 1.5))
+        profile, nlml = self._profile, np.empty((frequency.size, zeta.size))
+        for i in range(frequency.size):
+            nlml[i] = [profile.nlml(frequency[i], each) for each in zeta]
+            if progress:
+                progress((i + 1) / frequency.size)
+        own = profile.estimate
+        widened = max(self.frequency_error / own.frequency_error, self.zeta_error / own.zeta_error)
+        return Surface(math.tau * frequency, zeta, nlml, None, None, profile.omega_unit, inflation=widened**2)
+
+    def track(self, *, progress: Progress | None = None) -> Track:
         """The estimates segment by segment, or decay by decay."""
-        return self._track()
-
-    def row(self) -> tuple[str, ...]:
-        return (
-            *with_interval(self.frequency, self.interval("frequency")),
-            *with_interval(self.zeta, self.interval("zeta")),
-        )
+        report = progress or silent
+        # Decays were fitted one by one already, to see whether they agree.
+        track = self._track if isinstance(self._track, Track) else self._track(report)
+        report(1.0)
+        return track
 
     def table(self) -> Table:
         title = f"Mode fitted on {self.band[0]:.4g} to {self.band[1]:.4g} {self.frequency_unit}"
@@ -174,6 +205,10 @@ class Identification(Printed):
             "tones": [{"frequency": tone.frequency, "amplitude": tone.amplitude} for tone in self.tones],
             "notes": list(self.notes),
         }
+
+
+def _axis(value: float, log_reach: float) -> Floats:
+    return np.linspace(value * math.exp(-log_reach), value * math.exp(log_reach), _SURFACE_POINTS)
 
 
 def _header(unit: str) -> tuple[str, ...]:

@@ -9,7 +9,8 @@ import numpy as np
 from sdofcore.checks import Floats
 from sdofcore.modal.peaks import find_peaks
 from sdofcore.modal.ringing import RingFit, Stretch, TooShortError
-from sdofcore.modal.summaries import Progress, Span
+from sdofcore.modal.summaries import Span
+from sdofcore.progress import Progress
 
 REACH = 20.0
 _MOST_POLES = 40
@@ -52,10 +53,12 @@ class RingSearch:
             seen = set()
             for _, width, top in sorted(suspects):
                 progress(1 - 0.6**round_)
-                if top in seen or (top, len(self._close_to(complex(-self.resolution, omega[top])))) in tried:
+                # A peak is worth another try only once it has other neighbours.
+                attempt = top, len(self._close_to(complex(-self.resolution, omega[top])))
+                if top in seen or attempt in tried:
                     continue
                 seen.add(top)
-                tried.append((top, len(self._close_to(complex(-self.resolution, omega[top])))))
+                tried.append(attempt)
                 if len(self.amplitudes) < _MOST_POLES and len(seen) <= 2 * _MOST_POLES:
                     self._add(complex(-0.5 * width * self.resolution, omega[top]))
             if len(self.amplitudes) == known:

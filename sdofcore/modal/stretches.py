@@ -8,12 +8,49 @@ import scipy
 from scipy import fft
 
 from sdofcore.checks import Floats
-from sdofcore.modal.cleaning import Cleaned, runs
+from sdofcore.fourier import power
+from sdofcore.masks import runs
+from sdofcore.modal.cleaning import Cleaned
+from sdofcore.modal.peaks import Peak, find_peaks
+from sdofcore.modal.summaries import Span
 
 # A knock multiplies the power by this within two cycles; a beat, judged over six, never does.
 _SUDDEN_RISE = 3.0
+_FREQUENCIES_TRIED = 3
 _MOST_STRETCHES = 64
 _FEWEST_SAMPLES = 16
+
+
+def strongest_frequencies(cleaned: Cleaned, limits: Span) -> tuple[Floats, list[float]]:
+    """Each channel's noise level, and the peaks with the most energy, an octave or more apart."""
+    size = fft.next_fast_len(cleaned.seen.size, real=True)
+    # Untapered, since a decay is strongest at the very start.
+    total, noise = np.zeros(size // 2 + 1), np.empty(len(cleaned.values))
+    for i, channel in enumerate(cleaned.values):
+        spectrum = power(channel, size) / size
+        noise[i] = math.sqrt(np.median(spectrum[:: spectrum.size // 20_000 + 1]))
+        total += spectrum / noise[i] ** 2
+    omega = math.tau * np.arange(total.size) / size
+    inside = (omega >= max(limits[0], omega[2])) & (omega <= limits[1])
+    peaks = [peak for peak in find_peaks(total, 2.0 * inside) if peak.score > 3 or total.size < 200]
+    # A heavily damped decay has a smooth spectrum, whose top would be too faint for a peak of noise.
+    if (highest := int((total * inside).argmax())) > inside.argmax() + 1:
+        peaks.append(Peak(highest, 0.0, 0.0))
+    tops = {}
+    for peak in peaks:
+        span = slice(max(round(peak.centre - peak.width), 2), round(peak.centre + peak.width) + 1)
+        top = span.start + int(total[span].argmax())
+        tops[top] = total[max(round(0.8 * top), 1) : round(1.25 * top) + 1].sum()
+    chosen: list[int] = []
+    for top in sorted(tops, key=lambda top: (-tops[top], -total[top])):
+        if tops[top] > 0.01 * max(tops.values()) and all(not 0.6 < top / other < 1.7 for other in chosen):
+            chosen.append(top)
+    # The tallest bin nearby, since neighbouring peaks hold much the same energy.
+    tallest = [
+        round(0.8 * top) + int(total[round(0.8 * top) : round(1.25 * top) + 1].argmax())
+        for top in chosen[:_FREQUENCIES_TRIED]
+    ]
+    return noise, [min(max(top / size, limits[0] / math.tau), limits[1] / math.tau) for top in tallest]
 
 
 def find_stretches(cleaned: Cleaned, weights: Floats, frequency: float) -> list[slice]:
@@ -43,8 +80,8 @@ def find_stretches(cleaned: Cleaned, weights: Floats, frequency: float) -> list[
         if last - top >= 3 * cycle and (stop := top + _ring_length(envelope[top:last], smooth[top:last])) > top:
             start = _first_free_sample(cleaned, weights, top * step, frequency, round(first * step))
             end = min(round(stop * step), samples) if stop < envelope.size else samples
-            for gap in np.flatnonzero(~cleaned.seen[start:end])[:1]:
-                end = start + gap
+            if (unseen := np.flatnonzero(~cleaned.seen[start:end])).size:
+                end = start + unseen[0]
             if end - start >= _FEWEST_SAMPLES:
                 found.append((envelope[top], filtered[max(top - 2 * cycle, first) : stop].sum(), slice(start, end)))
 
@@ -72,14 +109,17 @@ def _octaves_around(values: Floats, weights: Floats, frequency: float) -> tuple[
 def _ring_length(envelope: Floats, smooth: Floats) -> int:
     """How long an envelope goes on falling from its start; 0 if it comes and goes as ambient vibration does."""
     length = 1 + int(np.flatnonzero(smooth <= max(4 * smooth.min(), 1e-3 * envelope[0]))[-1])
-    for faded in np.flatnonzero(np.maximum.accumulate(smooth[:length][::-1])[::-1] < 0.01 * envelope[0])[:1]:
-        length = min(length, 20 * (faded + 1))
+    if (faded := np.flatnonzero(_highest_to_come(smooth[:length]) < 0.01 * envelope[0])).size:
+        length = min(length, 20 * (faded[0] + 1))
     quiet = np.quantile(smooth[:length], 0.25) if smooth[:length].min() < 0.05 * envelope[0] else 0.0
     above = np.maximum(envelope[:length] - 3 * quiet, 0.0)
-    ceiling = np.maximum.accumulate(above[::-1])[::-1]
     third = max(length // 3, 1)
     falls = envelope[:third].sum() > 1.1 * envelope[length - third : length].sum()
-    return length if falls and above.sum() > 0.42 * ceiling.sum() else 0
+    return length if falls and above.sum() > 0.42 * _highest_to_come(above).sum() else 0
+
+
+def _highest_to_come(values: Floats) -> Floats:
+    return np.maximum.accumulate(values[::-1])[::-1]
 
 
 def _first_free_sample(cleaned: Cleaned, weights: Floats, top: float, frequency: float, earliest: int) -> int:

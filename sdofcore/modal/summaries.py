@@ -1,21 +1,17 @@
 """Pieces of a result that ambient and decay fits build in the same way."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sdofcore.checks import Floats
-from sdofcore.gp.surface import Surface
 from sdofcore.modal.results import Curve, Estimate, Mode, Tone, Track, Widening
 
 Span = tuple[float, float]
-Progress = Callable[[float], None]
 
 # How far a band reaches either side of its mode, in half-power half-widths.
 LADDER = (4.0, 6.0, 9.0, 13.0, 20.0, 30.0, 45.0, 70.0)
-_GRID = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,20 +58,6 @@ def track(spans: Sequence[Span], estimates: Sequence[Estimate | None]) -> Track:
         for each in estimates
     ]
     return Track(*np.column_stack([spans, rows]).T)
-
-
-def surface(estimate: Estimate, own: Estimate, nlml: Callable[[float, float], float], omega_unit: str) -> Surface:
-    """`nlml(frequency, zeta)` around an estimate; `own` holds the errors that this likelihood alone gives."""
-    frequency, zeta = (
-        np.linspace(value * math.exp(-reach), value * math.exp(reach), _GRID)
-        for value, reach in (
-            (estimate.frequency, min(3.8 * estimate.frequency_error, 0.5)),
-            (estimate.zeta, min(3.8 * estimate.zeta_error, 1.5)),
-        )
-    )
-    values = np.array([[nlml(f, z) for z in zeta] for f in frequency])
-    widened = max(estimate.frequency_error / own.frequency_error, estimate.zeta_error / own.zeta_error)
-    return Surface(math.tau * frequency, zeta, values, None, None, omega_unit, inflation=widened**2)
 
 
 def unit_shape(outer_product: Floats, scales: Floats) -> Floats:

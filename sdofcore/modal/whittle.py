@@ -15,6 +15,7 @@ from scipy import fft, optimize, special
 
 from sdofcore.checks import Floats
 from sdofcore.modal.bands import Band, Pole
+from sdofcore.modal.results import Estimate
 
 # The mean and standard deviation of the prior on p.
 Slope = tuple[float, float]
@@ -147,6 +148,12 @@ class BandFit:
             x[2:] -= np.linalg.solve(normal + np.eye(len(normal)), residuals @ jacobian[:, 2:])
             lowest = min(lowest, self.nlml(x))
         return lowest
+
+    def estimate(self, step: float) -> Estimate:
+        """The first pole, with its errors, for bins that lie `step` apart in frequency."""
+        pole = self.poles[0]
+        frequency_error, zeta_error = np.sqrt(np.abs(np.diag(self.covariance)[:2]) * self.dispersion).tolist()
+        return Estimate(pole.centre * step, pole.zeta, frequency_error, zeta_error, 2 + 2 / zeta_error**2)
 
     @cached_property
     def model(self) -> Floats:

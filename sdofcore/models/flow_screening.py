@@ -9,6 +9,7 @@ import numpy as np
 
 from sdofcore.checks import Floats
 from sdofcore.gp.fit import KernelFit, fit_kernel
+from sdofcore.masks import runs
 from sdofcore.models.flow_prior import LENGTHS, THETAS, ZETAS
 from sdofcore.record import Record
 from sdofcore.segments import segment_length
@@ -22,7 +23,7 @@ _OVERSAMPLED, _THINNED = 1.1 * THETAS[0], 0.4
 def screen(record: Record) -> tuple[KernelFit, int]:
     """The kernel fit and the stride at which the flow reads the record; ValueError if it cannot be answered."""
     segment_length(record, None)
-    longest = int(np.diff(_stretches(record.values.ravel())).max(initial=0))
+    longest = int(np.diff(runs(~np.isnan(record.values.ravel()))).max(initial=0))
     if longest < LENGTHS[0]:
         raise ValueError(
             f"the record has {longest} samples in a row, and the flow is trained on {LENGTHS[0]} or more; "
@@ -50,16 +51,11 @@ def screen(record: Record) -> tuple[KernelFit, int]:
 
 def cut_pieces(values: Floats) -> Floats:
     """Equal pieces without gaps, one a row, as long as the training allows."""
-    stretches = _stretches(values)
+    stretches = runs(~np.isnan(values))
     longest = int(np.diff(stretches).max())
     length = longest // math.ceil(longest / LENGTHS[1])
     starts = [start for first, end in stretches for start in range(first, end - length + 1, length)]
     return values[np.add.outer(starts, np.arange(length))]
-
-
-def _stretches(values: Floats) -> np.ndarray:
-    """Where each run of measured samples starts and ends, one a row."""
-    return np.flatnonzero(np.diff(~np.isnan(values), prepend=False, append=False)).reshape(-1, 2)
 
 
 def _check_inside(fit: KernelFit, name: str, lowest: float, highest: float, unit: str) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import BinaryIO
 
+from sdofcore.progress import Progress, stage
 from sdofcore.readers.contents import Block, FileError, quoted
 from sdofcore.readers.formats import FILE_SUFFIXES, read_blocks
 from sdofcore.readers.limits import check_bytes, check_numbers
@@ -13,7 +14,7 @@ from sdofcore.readers.limits import check_bytes, check_numbers
 _MAX_MEMBERS = 100
 
 
-def read(file: BinaryIO) -> list[Block]:
+def read(file: BinaryIO, progress: Progress) -> list[Block]:
     with zipfile.ZipFile(file) as archive:
         # zipfile stops at a member's stated size, so that size can be trusted.
         check_bytes(_unpacked_size(archive), "unpacked, the file is")
@@ -21,12 +22,12 @@ def read(file: BinaryIO) -> list[Block]:
         if "xl/workbook.xml" in names:
             from sdofcore.readers import xlsx
 
-            return xlsx.read(file)
+            return xlsx.read(file, progress)
         if names and all(name.endswith(".npy") for name in names):
             from sdofcore.readers import npy
 
             return npy.read_archive(archive)
-        return _members(archive)
+        return _members(archive, progress)
 
 
 def _unpacked_size(archive: zipfile.ZipFile) -> int:
@@ -39,13 +40,13 @@ def _is_record(path: PurePosixPath) -> bool:
     return path.suffix.lower() in FILE_SUFFIXES and path.suffix.lower() != ".zip" and not is_aside
 
 
-def _members(archive: zipfile.ZipFile) -> list[Block]:
+def _members(archive: zipfile.ZipFile, progress: Progress) -> list[Block]:
     members = [member for member in archive.infolist() if _is_record(PurePosixPath(member.filename))]
     if not 0 < len(members) <= _MAX_MEMBERS:
         raise FileError(f"the zip file holds {len(members)} data files; give one CSV file, or a zip of a few")
     blocks: list[Block] = []
     faults, size = [], 0
-    for member in members:
+    for i, member in enumerate(members):
         if member.flag_bits & 1:
             raise FileError("the zip file is locked with a password; unpack it first")
         data = io.BytesIO(archive.read(member))
@@ -56,7 +57,7 @@ def _members(archive: zipfile.ZipFile) -> list[Block]:
                 size += _unpacked_size(inner)
                 check_bytes(size, "unpacked, the file is")
         try:
-            found = read_blocks(data, member.filename)
+            found = read_blocks(data, member.filename, stage(progress, i / len(members), (i + 1) / len(members)))
         except FileError as error:
             faults.append(f"{quoted(member.filename)} in the zip file: {error}")
             continue

@@ -6,8 +6,9 @@ import re
 from pathlib import PurePath
 from typing import BinaryIO
 
+from sdofcore.progress import Progress
 from sdofcore.readers.contents import Block, FileError, quoted
-from sdofcore.readers.limits import check_bytes
+from sdofcore.readers.limits import check_bytes, size_of
 
 # Each reader is imported when it is needed, with its format's library.
 _SIGNATURES = {
@@ -20,6 +21,8 @@ _SIGNATURES = {
     "lvm": rb"(?:\xef\xbb\xbf)?\s*LabVIEW Measurement",
     "uff": rb"(?:\xef\xbb\xbf)?\s* {4}-1 *\r?\n +\d+(?:b .*| *)\r?\n.*[A-Za-z]",
 }
+# These work through a file piece by piece, and so can report their progress.
+_STREAMED = ("text", "archive")
 _FOREIGN = {
     "a PDF document": rb"%PDF-",
     "an image": rb"\x89PNG|\xff\xd8\xff|GIF8",
@@ -33,10 +36,10 @@ _BINARY_SUFFIXES = (".xlsx", ".mat", ".npy", ".npz", ".wav", ".tdms", ".zip")
 FILE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".asc", ".lvm", ".uff", ".unv", ".xls", *_BINARY_SUFFIXES)
 
 
-def read_blocks(file: BinaryIO, name: str) -> list[Block]:
+def read_blocks(file: BinaryIO, name: str, progress: Progress) -> list[Block]:
     if isinstance(file, io.TextIOBase) or not file.seekable():
         raise FileError("the input is a pipe or was opened as text; give a saved file, or one opened with 'rb'")
-    size = file.seek(0, io.SEEK_END)
+    size = size_of(file)
     if size == 0:
         raise FileError("the file is empty; save or export the record again")
     check_bytes(size)
@@ -45,7 +48,7 @@ def read_blocks(file: BinaryIO, name: str) -> list[Block]:
     file.seek(0)
     read = importlib.import_module(f"sdofcore.readers.{reader}").read
     try:
-        return read(file)
+        return read(file, progress) if reader in _STREAMED else read(file)
     except (FileError, MemoryError):
         raise
     except Exception as error:

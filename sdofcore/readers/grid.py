@@ -1,10 +1,10 @@
 """From rows with time stamps to evenly spaced samples, with NaN in the gaps."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import ndimage
 
 from sdofcore.checks import Floats
+from sdofcore.masks import Mask
 from sdofcore.readers.contents import Samples, counted
 from sdofcore.readers.jitter import jitter_is_in_sampling, resampled
 from sdofcore.readers.limits import check_samples
@@ -54,7 +54,7 @@ def on_even_grid(stamps: Floats, values: Floats) -> Samples:
     return Samples(even, clock.rate, float(origin), notes)
 
 
-def _keep(kept: NDArray[np.bool_], stamps: Floats, values: Floats, notes: list[str], why: str) -> tuple[Floats, Floats]:
+def _keep(kept: Mask, stamps: Floats, values: Floats, notes: list[str], why: str) -> tuple[Floats, Floats]:
     if kept.all():
         return stamps, values
     notes.append(f"Left out {counted(np.count_nonzero(~kept), 'row')} {why}.")

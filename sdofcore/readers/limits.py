@@ -1,5 +1,8 @@
 """How much a file may hold."""
 
+import io
+from typing import BinaryIO
+
 from sdofcore.readers.contents import FileError
 
 MAX_FILE_BYTES = 1_000_000_000
@@ -7,6 +10,13 @@ MAX_FILE_SAMPLES = 50_000_000
 MAX_FILE_COLUMNS = 2_000
 # Time stamps are no samples, so a reader that cannot yet tell them apart allows one for each.
 _MAX_NUMBERS = 2 * MAX_FILE_SAMPLES
+
+
+def size_of(file: BinaryIO) -> int:
+    position = file.tell()
+    size = file.seek(0, io.SEEK_END)
+    file.seek(position)
+    return size
 
 
 def check_bytes(size: int, what: str = "the file is") -> None:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from sdofcore.masks import Mask, runs
 from sdofcore.readers.cells import BLANK, MISSING, NUMBER, STAMP, TEXT, kind_of, numbers
 from sdofcore.readers.contents import Block, Column, FileError, counted, listed, quoted
 from sdofcore.readers.dates import seconds_from_stamps
@@ -29,7 +29,7 @@ def table_block(above: list[Row], layout: Layout, frames: Iterable[pd.DataFrame]
         check_numbers(count)
         _check_one_source(frame, layout, labels)
         values = {j: numbers(frame[j], layout.decimals[j], layout.units[j]) for j in numeric}
-        kept, empty = _sort_rows(frame, values, layout, labels, unread)
+        kept, empty = _classify_rows(frame, values, layout, labels, unread)
         empty_rows.append(empty[kept])
         for j in pieces:
             pieces[j].append(values[j][kept] if j in values else frame[j][kept])
@@ -73,9 +73,9 @@ class _Unread:
         return notes
 
 
-def _sort_rows(
+def _classify_rows(
     frame: pd.DataFrame, values: dict[int, np.ndarray], layout: Layout, labels: list[tuple[str, str]], unread: _Unread
-) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+) -> tuple[Mask, Mask]:
     """Which rows are no remark or repeated header, and which are empty."""
     numeric = [j for j in values if layout.kinds[j] == NUMBER]
     kept, empty = np.ones(len(frame), bool), np.ones(len(frame), bool)
@@ -106,10 +106,10 @@ def _sort_rows(
     return kept, empty
 
 
-def _without_spacing(empty: NDArray[np.bool_]) -> tuple[NDArray[np.bool_] | slice, list[str]]:
+def _without_spacing(empty: Mask) -> tuple[Mask | slice, list[str]]:
     if not empty.any():
         return slice(None), []
-    starts, stops = np.flatnonzero(np.diff(empty, prepend=False, append=False)).reshape(-1, 2).T
+    starts, stops = runs(empty).T
     inside = (starts > 0) & (stops < len(empty))
     is_gap = inside & (stops - starts > _MAX_SPACING)
     rows = ~empty

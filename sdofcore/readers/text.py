@@ -9,12 +9,13 @@ from typing import BinaryIO, TextIO
 import numpy as np
 import pandas as pd
 
+from sdofcore.progress import Progress
 from sdofcore.readers.cells import BLANK, NUMBER, STAMP, TEXT, kind_of, numbers
 from sdofcore.readers.contents import Block, FileError, quoted
 from sdofcore.readers.decoding import decoded
 from sdofcore.readers.dialect import SPACES, find_separator, header_cells, split
 from sdofcore.readers.layout import COMMENT, Layout, Row, find_layout
-from sdofcore.readers.limits import check_columns, check_samples
+from sdofcore.readers.limits import check_columns, check_samples, size_of
 from sdofcore.readers.tables import table_block
 
 _HEAD_CHARACTERS = 1 << 20
@@ -23,7 +24,7 @@ _CHUNK_CHARACTERS = 1 << 21
 _MAX_LINE = 100_000
 
 
-def read(file: BinaryIO) -> list[Block]:
+def read(file: BinaryIO, progress: Progress) -> list[Block]:
     with decoded(file) as text:
         head = _chunk(text, _HEAD_CHARACTERS).lstrip("\ufeff")
         if not head.strip():
@@ -40,9 +41,7 @@ def read(file: BinaryIO) -> list[Block]:
         _check_length(file, lines, layout)
 
         notes: list[str] = []
-        chunks = itertools.chain(
-            [head.split("\n", layout.first)[-1]], iter(lambda: _chunk(text, _CHUNK_CHARACTERS), "")
-        )
+        chunks = itertools.chain([head.split("\n", layout.first)[-1]], _later_chunks(text, file, progress))
         block = table_block(above, layout, _frames(chunks, separator, layout, notes))
     block.notes.extend(notes)
     return [block]
@@ -51,6 +50,13 @@ def read(file: BinaryIO) -> list[Block]:
 def _chunk(text: TextIO, size: int) -> str:
     """Whole lines, without the zeros and the end-of-file mark that loggers pad them with."""
     return (text.read(size) + text.readline(size)).replace("\0", "").replace("\x1a", "")
+
+
+def _later_chunks(text: TextIO, file: BinaryIO, progress: Progress) -> Iterator[str]:
+    size = size_of(file)
+    while chunk := _chunk(text, _CHUNK_CHARACTERS):
+        yield chunk
+        progress(file.tell() / size)
 
 
 def _rows_above(lines: list[str], separator: str, layout: Layout) -> list[Row]:

@@ -1,6 +1,5 @@
 """WAV files, as shares of full scale."""
 
-import io
 import struct
 import warnings
 from typing import BinaryIO
@@ -9,7 +8,7 @@ import numpy as np
 from scipy.io import wavfile
 
 from sdofcore.readers.contents import Block, Column, FileError
-from sdofcore.readers.limits import check_columns, check_samples
+from sdofcore.readers.limits import check_columns, check_samples, size_of
 
 # A recorder that streams cannot know the length, and writes one of these.
 _UNKNOWN_SIZES = (0, 0x7FFFFFFF, 0xFFFFFFFF)
@@ -18,7 +17,7 @@ _UNKNOWN_SIZES = (0, 0x7FFFFFFF, 0xFFFFFFFF)
 def read(file: BinaryIO) -> list[Block]:
     header = file.read(8)
     (stated,) = struct.unpack(">I" if header.startswith(b"RIFX") else "<I", header[4:])
-    size = file.seek(0, io.SEEK_END)
+    size = size_of(file)
     if stated > size and stated not in _UNKNOWN_SIZES:
         raise FileError(f"the file is truncated, with {size:,} of its {stated + 8:,} bytes; copy or export it again")
     file.seek(0)

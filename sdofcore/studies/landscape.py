@@ -1,6 +1,5 @@
 """One short record's likelihood, and how an optimiser crosses it: the paper's Figure 1."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +10,7 @@ from sdofcore.gp.fit import KernelFit, fit_kernel
 from sdofcore.gp.information import Bound, cramer_rao
 from sdofcore.gp.surface import Surface, likelihood_surface
 from sdofcore.oscillator import Oscillator
+from sdofcore.progress import Progress
 from sdofcore.simulation import Seed
 from sdofcore.studies.trials import PAPER_SYSTEM, SAMPLE_RATE, SEGMENT_DURATION, paper_record
 from sdofcore.table import Printed, Table
@@ -55,7 +55,7 @@ class Landscape(Printed):
         return Table(fitted.title, fitted.rows, fitted.warnings, [note])
 
 
-def study_surfaces(*, rng: Seed = None, progress: Callable[[float], None] | None = None) -> Landscape:
+def study_surfaces(*, rng: Seed = None, progress: Progress | None = None) -> Landscape:
     """The surfaces of one segment of the paper's system, on grids of cell centres."""
     record = paper_record(PAPER_SYSTEM, 1, SEGMENT_DURATION, 0.0, rng)
     fit = fit_kernel(record)

@@ -15,6 +15,7 @@ from sdofcore.classical.ssi import ssi
 from sdofcore.gp.fit import KernelFit, fit_kernel
 from sdofcore.gp.information import cramer_rao
 from sdofcore.oscillator import Oscillator
+from sdofcore.progress import Progress
 from sdofcore.record import Record
 from sdofcore.simulation import Seed, simulate
 from sdofcore.studies.scatter import Scatter
@@ -73,7 +74,7 @@ def compare_methods(
     noise: float = 0.0,
     records: int = 50,
     rng: Seed = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
     **faults: Any,
 ) -> Comparison:
     """Run every method, with its defaults, on the same `records` records. `faults` go to `simulate`.

@@ -1,11 +1,12 @@
 """Everything behind the paper's six figures, from one seed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sdofcore.checks import whole
+from sdofcore.progress import Progress
 from sdofcore.simulation import Seed
 from sdofcore.studies.landscape import Landscape, study_surfaces
 from sdofcore.studies.trials import PAPER_SYSTEM, SEGMENT_DURATION, SegmentTrials, Trials, study_pooling, study_segments
@@ -48,7 +49,7 @@ class PaperRun(Printed):
 
 
 def reproduce_paper(
-    *, segments: int = 1000, records: int = 10, rng: Seed = None, progress: Callable[[float], None] | None = None
+    *, segments: int = 1000, records: int = 10, rng: Seed = None, progress: Progress | None = None
 ) -> PaperRun:
     """Run every experiment with `segments` segments, and repeat each pooled one on `records` records.
 
@@ -62,7 +63,7 @@ def reproduce_paper(
     steps = 1 + len(_DURATIONS) + len(_DAMPINGS) + 2 * len(noisy)
     finished = iter(range(steps))
 
-    def next_step() -> Callable[[float], None] | None:
+    def next_step() -> Progress | None:
         done = next(finished)
         return (lambda share: progress((done + share) / steps)) if progress else None
 

@@ -1,6 +1,5 @@
 """The paper's two experiments: one fit a segment, and one fit pooled over all segments."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +9,7 @@ from sdofcore.gp.fit import fit_kernel
 from sdofcore.gp.information import cramer_rao
 from sdofcore.gp.segment_fits import SegmentFits, fit_segments
 from sdofcore.oscillator import Oscillator
+from sdofcore.progress import Progress
 from sdofcore.record import Record
 from sdofcore.segments import MIN_SEGMENT_SAMPLES
 from sdofcore.simulation import Seed, simulate
@@ -67,7 +67,7 @@ def study_segments(
     segment_duration: float = SEGMENT_DURATION,
     noise: float = 0.0,
     rng: Seed = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
 ) -> SegmentTrials:
     """Simulate as the paper does, and fit each segment on its own: Figures 2 to 4, and 6's histograms."""
     bound = cramer_rao(system, duration=segment_duration, sample_rate=SAMPLE_RATE, noise=noise)
@@ -88,7 +88,7 @@ def study_pooling(
     noise: float = 0.0,
     records: int = 10,
     rng: Seed = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
 ) -> Trials:
     """One pooled fit to each of `records` records of `segments` segments: Figure 5, and 6's errors."""
     segments, count = whole("segments", segments), whole("records", records)

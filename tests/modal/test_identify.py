@@ -3,7 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
-from faults import MODE, RATE, response
+from faults import MODE, RATE, response, ring_downs
 
 from sdofcore import Record, identify
 
@@ -65,6 +65,17 @@ def test_progress_rises_to_one_and_may_cancel():
 
     with pytest.raises(KeyboardInterrupt):
         identify(Record(FIRST, RATE), progress=cancel)
+
+
+@pytest.mark.parametrize("view", ["surface", "track"])
+@pytest.mark.parametrize(
+    "record", [Record(FIRST, RATE), ring_downs(RNG, [(5, 0.02, 1)], RATE, 6, [0], 0.2)[0]], ids=["ambient", "decay"]
+)
+def test_a_modes_views_survive_pickling_and_report_their_progress(record, view):
+    (mode,), shares = identify(record).modes, []
+    copied = getattr(pickle.loads(pickle.dumps(mode)), view)(progress=shares.append)
+    np.testing.assert_equal(vars(copied), vars(getattr(mode, view)()))
+    assert (shares[-1], shares) == (1, sorted(shares))
 
 
 @pytest.mark.parametrize("values", [np.arange(999), np.arange(999) == 500, np.arange(999) > 300, np.arange(32) % 2])

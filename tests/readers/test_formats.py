@@ -133,6 +133,26 @@ def test_a_truncated_file_is_named(name):
         read(example(name)[: len(example(name)) * 2 // 3], name)
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.zip"])
+def test_progress_rises_while_a_table_is_read_and_may_cancel(name, monkeypatch):
+    monkeypatch.setattr("sdofcore.readers.text._HEAD_CHARACTERS", 500)
+    monkeypatch.setattr("sdofcore.readers.text._CHUNK_CHARACTERS", 20_000)
+    monkeypatch.setattr("sdofcore.readers.xlsx._ROWS_A_REPORT", 100)
+    text = table(times=np.arange(6000) / 100, values=np.tile(SIGNAL, 20))
+    data = {"a.csv": text, "a.xlsx": xlsx(), "a.zip": zipped({"a.csv": text, "b.csv": text})}[name]
+    shares = []
+    read(data, name, progress=shares.append)
+    assert (shares[0], shares[-1], shares) == (0, 1, sorted(shares))
+    assert len(shares) > 4
+
+    def cancel(share):
+        if share > 0:
+            raise TimeoutError
+
+    with pytest.raises(TimeoutError):
+        read(data, name, progress=cancel)
+
+
 def test_a_truncated_tdms_file_keeps_the_samples_before_the_cut():
     record = read(example("a.tdms")[:-800], "a.tdms")
     np.testing.assert_array_equal(record.values, SIGNAL[:200])
