@@ -19,6 +19,7 @@ dependencies:
   - pandas>=2.2,<4
   - panel>=1.9.4,<2
   - param>=2.2,<3
+  - pillow>=10,<14
   - python-dateutil>=2.9,<5
   - scipy>=1.14,<2
   - xlrd>=2,<3

@@ -88,7 +88,8 @@ def test_the_views_are_linked_by_mouse_and_by_keyboard(visit, port):
     visitor.click("Clear the selection")
     start, end = visitor.x_range("signal")
     assert start > 1
-    assert visitor.ask("signal", "view.model.renderers[2].data_source.data.time.at(-1)") >= end
+    latest = "Math.max(...view.model.renderers.flatMap((line) => [...(line.data_source.data.x ?? [])]))"
+    assert visitor.ask("signal", latest) >= end
     visitor.click("Whole record")
     assert visitor.x_range("signal") == [0, 10]
 

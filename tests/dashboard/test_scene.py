@@ -85,11 +85,16 @@ def test_a_pan_redraws_only_the_signal(scene):
 
 
 def test_each_sample_is_drawn_in_its_segments_colour(scene):
-    trace = scene.pictures["signal"].layers["trace"]
-    labels = scene.analysis.segments.content[(trace["time"] / 0.5).astype(int)]
-    drawn = [trace[label][index] for index, label in enumerate(labels)]
-    np.testing.assert_allclose(drawn, scene.analysis.record.values[: len(drawn)], rtol=1e-6)
-    assert sum(np.isfinite(trace[content]).sum() for content in COLOURS) <= len(drawn) + 4
+    layers, record = scene.pictures["signal"].layers, scene.analysis.record
+    drawn, strays = {}, 0
+    for content in COLOURS.keys() & layers.keys():
+        line = layers[content]
+        own = scene.analysis.segments.content[(line["x"] / 0.5).astype(int)] == content
+        drawn.update(zip(line["x"][own], line["y"][own], strict=True))
+        strays += np.isfinite(line["y"][~own]).sum()
+    assert len(drawn) > 1000
+    np.testing.assert_allclose([drawn[time] for time in sorted(drawn)], record.values[: len(drawn)], rtol=1e-6)
+    assert strays <= 4
 
 
 def test_every_segment_is_in_sight_or_counted_on_the_page():

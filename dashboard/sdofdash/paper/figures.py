@@ -66,7 +66,7 @@ def _surface(land: Landscape, surface: Surface, shade: Any, levels: dict[str, fl
 
 
 def _back_labels(plot: Any, _: Any) -> None:
-    plot.handles["glyph"].update(background_fill_color="white", background_fill_alpha=0.85, padding=2, border_radius=3)
+    plot.handles["glyph"].update(**style.LABEL_BACKING)
 
 
 def _nlml(land: Landscape) -> hv.Overlay:

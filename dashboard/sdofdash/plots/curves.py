@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from bokeh.models import Line, Scatter
 from numpy.typing import NDArray
 
 from sdofcore import Covariance, Oscillator, Record, Spectrum
@@ -24,16 +25,12 @@ MIN_DECADES, MAX_DECADES = 2, 8
 class CurvesView(View):
     def __init__(self, *, log_y: bool) -> None:
         super().__init__(log_y=log_y)
-        lines = {
-            "data": {"color": style.DATA, "line_width": 1.2},
-            "model": {"color": style.MODEL, "line_width": 2},
-            "guess": {"color": style.GUESS, "line_width": 2, "line_dash": [6, 3]},
-        }
         data = self.layer("data", "x", "y")
         # Dots, so that the data still show where the model lies exactly on them.
-        self.figure.scatter("x", "y", size=5, color=style.DATA, line_color=None, source=data)
-        for name, look in lines.items():
-            self.figure.line("x", "y", source=data if name == "data" else self.layer(name, "x", "y"), **look)
+        self.draw(data, Scatter(size=5, fill_color=style.DATA, line_color=None))
+        self.draw(data, Line(line_color=style.DATA, line_width=1.2))
+        self.draw(self.layer("model", "x", "y"), Line(line_color=style.MODEL, line_width=2))
+        self.draw(self.layer("guess", "x", "y"), Line(line_color=style.GUESS, line_width=2, line_dash=[6, 3]))
 
 
 def spectrum_picture(spectrum: Spectrum, models: Models, record: Record) -> Picture:

@@ -1,7 +1,9 @@
 """The segments' estimates as dots: the paper's Figure 4, right."""
 
+from typing import Any
+
 import numpy as np
-from bokeh.models import CustomJS, LassoSelectTool, TapTool
+from bokeh.models import CustomJS, LassoSelectTool, Scatter, TapTool
 from bokeh.transform import factor_cmap, factor_mark
 from numpy.typing import NDArray
 
@@ -16,20 +18,18 @@ class EstimatesView(View):
     def __init__(self) -> None:
         super().__init__()
         self.segments = self.layer("segments", "omega_n", "zeta", "content", "size", "start", "end")
-        contents = list(style.CONTENT_COLOURS)
-        dots = self.figure.scatter(
-            "omega_n",
-            "zeta",
-            size="size",
-            marker=factor_mark("content", list(style.CONTENT_MARKERS.values()), contents),
-            fill_color=factor_cmap("content", list(style.CONTENT_COLOURS.values()), contents),
-            line_color=factor_cmap("content", list(style.CONTENT_OUTLINES.values()), contents),
-            line_width=0.6,
-            alpha=0.8,
-            selection_alpha=1.0,
-            nonselection_alpha=0.13,
-            source=self.segments,
+        initials = [content[0] for content in style.CONTENT_COLOURS]
+        look: dict[str, Any] = {
+            "marker": factor_mark("content", list(style.CONTENT_MARKERS.values()), initials),
+            "fill_color": factor_cmap("content", list(style.CONTENT_COLOURS.values()), initials),
+            "line_color": factor_cmap("content", list(style.CONTENT_OUTLINES.values()), initials),
+            "line_width": 0.6,
+        }
+        usual, chosen, passed_over = (
+            Scatter(x="omega_n", y="zeta", size="size", fill_alpha=alpha, line_alpha=alpha, **look)
+            for alpha in (0.8, 1.0, 0.13)
         )
+        dots = self.draw(self.segments, usual, selection_glyph=chosen, nonselection_glyph=passed_over)
         add_marks(self)
         # Dots overlap, and a tap should pick only the one on top.
         keep_top = CustomJS(
@@ -51,7 +51,7 @@ def estimates_picture(fits: SegmentFits, omega_span: Span, zeta_span: Span, reco
     segments = {
         "omega_n": compact(np.where(has_dot(fits), fits.omega_n, np.nan)),
         "zeta": compact(np.where(has_dot(fits), fits.zeta, np.nan)),
-        "content": fits.content.tolist(),
+        "content": fits.content.astype("U1"),  # initials, which halve the bytes
         "size": np.full(count, 5 if count > 300 else 7 if count > 30 else 11, dtype=np.uint8),
         "start": np.array(fits.start),
         "end": fits.start + fits.duration,

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from bokeh.models import Line, Quad, VSpan
 from numpy.typing import NDArray
 
 from sdofdash.plots import style
@@ -15,12 +16,12 @@ class HistogramView(View):
     def __init__(self) -> None:
         super().__init__()
         bars = self.layer("bars", "left", "right", "top")
-        self.figure.quad("left", "right", "top", 0, fill_color="#B4BECD", line_color="white", source=bars)
-        self.figure.line("x", "y", color=style.INK, line_width=1.5, source=self.layer("bound", "x", "y"))
-        self.figure.vspan("x", line_color=style.ESTIMATE, line_width=4, source=self.layer("estimate", "x"))
+        self.draw(bars, Quad(bottom=0, fill_color="#B4BECD", line_color="white"))
+        self.draw(self.layer("bound", "x", "y"), Line(line_color=style.INK, line_width=1.5))
+        self.draw(self.layer("estimate", "x"), VSpan(line_color=style.ESTIMATE, line_width=4))
         truth = self.layer("truth", "x")
-        self.figure.vspan("x", line_color="white", line_width=3, line_dash=[5, 5], source=truth)
-        self.figure.vspan("x", line_color="black", line_width=1.6, line_dash=[5, 5], source=truth)
+        self.draw(truth, VSpan(line_color="white", line_width=3, line_dash=[5, 5]))
+        self.draw(truth, VSpan(line_color="black", line_width=1.6, line_dash=[5, 5]))
         self.figure.yaxis.ticker.min_interval = 1
 
 

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from bokeh.models import Scatter
+
 from sdofcore import KernelFit, Oscillator
 from sdofdash.plots import style
 from sdofdash.plots.view import Picture, View
@@ -11,16 +13,8 @@ COLUMNS = ("x", "y", "marker", "size", "fill", "line", "width")
 
 
 def add_marks(view: View) -> None:
-    view.figure.scatter(
-        "x",
-        "y",
-        marker="marker",
-        size="size",
-        fill_color="fill",
-        line_color="line",
-        line_width="width",
-        source=view.layer("marks", *COLUMNS),
-    )
+    symbols = Scatter(marker="marker", size="size", fill_color="fill", line_color="line", line_width="width")
+    view.draw(view.layer("marks", *COLUMNS), symbols)
 
 
 def estimate_mark(x: float, y: float) -> Mark:

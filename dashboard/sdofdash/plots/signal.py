@@ -1,7 +1,8 @@
 """The record, coloured segment by segment: the paper's Figure 4, left."""
 
 import numpy as np
-from bokeh.models import ColumnDataSource, PanTool, TapTool, WheelZoomTool
+from bokeh.models import ColumnDataSource, Line, PanTool, TapTool, VSpan, VStrip, WheelZoomTool
+from numpy.typing import NDArray
 
 from sdofcore import Record, SegmentFits
 from sdofdash.plots import style
@@ -20,19 +21,22 @@ class SignalView(View):
 
     def __init__(self, segments: ColumnDataSource) -> None:
         super().__init__(grid=False)
-        strip = {"x0": "start", "x1": "end", "source": segments, "line_color": None, "fill_alpha": 0}
-        lights = self.figure.vstrip(**strip, fill_color=style.LIT, selection_fill_alpha=1, nonselection_fill_alpha=0)
-        self.figure.vspan("time", line_color=style.RULE, source=self.layer("boundaries", "time"))
-        trace = self.layer("trace", "time", *COLOURS)
+        clear = _strip("white", 0)
+        lights = self.draw(segments, clear, selection_glyph=_strip(style.LIT, 1), nonselection_glyph=clear)
+        self.draw(self.layer("boundaries", "time"), VSpan(x="time", line_color=style.RULE))
         for content, colour in COLOURS.items():
-            self.figure.line("time", content, color=colour, line_width=1.4, line_join="round", source=trace)
-        self.figure.vstrip(**strip, fill_color="white", selection_fill_alpha=0, nonselection_fill_alpha=0.8)
+            self.draw(self.layer(content, "x", "y"), Line(line_color=colour, line_width=1.4, line_join="round"))
+        self.draw(segments, clear, selection_glyph=clear, nonselection_glyph=_strip("white", 0.8))
 
         zoom = WheelZoomTool(dimensions="width", maintain_focus=False)
         self.figure.add_tools(PanTool(dimensions="width"), zoom, TapTool(renderers=[lights], mode="replace"))
         self.figure.toolbar.active_scroll = zoom
         self.figure.xaxis.ticker.desired_num_ticks = 6
         self.figure.xaxis.formatter.use_scientific = False
+
+
+def _strip(colour: str, alpha: float) -> VStrip:
+    return VStrip(x0="start", x1="end", fill_color=colour, fill_alpha=alpha, line_color=None)
 
 
 def samples_around(record: Record, window: Span) -> tuple[int, int]:
@@ -49,13 +53,9 @@ def signal_picture(record: Record, fits: SegmentFits, window: Span) -> Picture:
     segment = samples // round(fits.duration * record.sample_rate)
     labels = np.append(fits.content, "unlabelled")[np.minimum(segment, len(fits.start))]
     # Times stay in double precision: single would not tell samples apart late in a long record.
-    trace: Columns = {"time": record.start + samples / record.sample_rate}
-    for content in COLOURS:
-        drawn = labels == content
-        drawn[1:] |= drawn[:-1].copy()  # reach the next segment's first point, to leave no gap
-        trace[content] = compact(np.where(drawn, values, np.nan))
+    times = record.start + samples / record.sample_rate
+    layers = {content: _stretches(times, values, labels == content) for content in COLOURS if content in labels}
 
-    layers = {"trace": trace}
     boundaries = fits.start[(fits.start > window[0]) & (fits.start < window[1])]
     if 0 < boundaries.size <= MAX_BOUNDARIES:
         layers["boundaries"] = {"time": boundaries}
@@ -63,3 +63,10 @@ def signal_picture(record: Record, fits: SegmentFits, window: Span) -> Picture:
     low, high = np.nanmin(record.values), np.nanmax(record.values)
     y_range = (low - 0.02 * (high - low), high + 0.02 * (high - low))
     return Picture(layers, window, y_range, time_label(record), value_label(record))
+
+
+def _stretches(times: NDArray[np.float64], values: NDArray[np.float64], own: NDArray[np.bool_]) -> Columns:
+    """One colour's line. Each stretch reaches the next one's first point, to leave no gap, and ends in a NaN."""
+    drawn = own | np.append(False, own[:-1])
+    kept = drawn | np.append(False, drawn[:-1])
+    return {"x": times[kept], "y": compact(np.where(drawn, values, np.nan)[kept])}

@@ -10,6 +10,7 @@ from bokeh.core.properties import value
 INK = "#1B2430"
 MUTED = "#566070"
 RULE = "#C9CFD8"
+GRID = "#EEF0F4"
 DATA = "#8C97A8"
 ESTIMATE = "#33BBEE"
 MODEL = "#0089BF"  # the estimate's hue, dark enough for a thin line on white
@@ -27,6 +28,13 @@ CONTENT_OUTLINES = {**CONTENT_COLOURS, "high": "#7A5A0C"}
 FONT = "system-ui, sans-serif"
 # Text within a plot. A bare font name would be taken for a column's.
 LABEL: dict[str, Any] = {"text_font": value(FONT), "text_font_size": "11px"}
+# What keeps a contour's label legible on any shade.
+LABEL_BACKING: dict[str, Any] = {
+    "background_fill_color": "white",
+    "background_fill_alpha": 0.88,
+    "padding": (3, 1),
+    "border_radius": 3,
+}
 
 
 def apply(figure: Any, *, grid: bool) -> None:
@@ -60,5 +68,6 @@ def apply(figure: Any, *, grid: bool) -> None:
         )
     figure.xaxis.ticker.desired_num_ticks = 5
     figure.yaxis.ticker.desired_num_ticks = 4
-    figure.xgrid.visible = False
-    figure.ygrid[0].update(visible=grid, grid_line_color="#EEF0F4")
+    figure.ygrid.grid_line_color = GRID
+    unwanted = [*figure.xgrid] if grid else [*figure.grid]
+    figure.center = [each for each in figure.center if each not in unwanted]

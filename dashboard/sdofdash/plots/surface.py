@@ -6,20 +6,20 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from bokeh.models import LinearColorMapper
+from bokeh.models import Image, Line, LinearColorMapper, Scatter, Text, VSpan
 from bokeh.palettes import Cividis256
 from numpy.typing import NDArray
-from scipy.ndimage import zoom
+from PIL.Image import Resampling, fromarray
 
 from sdofcore import Record, Surface
 from sdofdash.plots import style
 from sdofdash.plots.contours import trace_contours
 from sdofdash.plots.marks import add_marks
-from sdofdash.plots.view import Picture, View
+from sdofdash.plots.view import Picture, View, compact
 from sdofdash.units import DAMPING_LABEL, ZETA_LABEL, frequency_label, omega_label
 
 # Bokeh draws an image's cells as hard blocks, so the shading is interpolated to about this many.
-IMAGE_SHAPE = (120, 200)
+IMAGE_SIZE = (200, 120)
 MAX_CONTOURS = 5
 
 
@@ -45,34 +45,16 @@ class SurfaceView(View):
 
     def __init__(self, *, annotated: bool = False) -> None:
         super().__init__(grid=False)
-        self.figure.image(
-            image="image",
-            x="x",
-            y="y",
-            dw="dw",
-            dh="dh",
-            color_mapper=LinearColorMapper(palette=Cividis256, low=0, high=255),
-            source=self.layer("shading", "image", "x", "y", "dw", "dh"),
-        )
-        self.figure.line("x", "y", color="white", alpha=0.8, line_width=1.2, source=self.layer("contours", "x", "y"))
-        self.figure.text(
-            "x",
-            "y",
-            text="text",
-            anchor="center",
-            padding=(3, 1),
-            border_radius=3,
-            background_fill_color="white",
-            background_fill_alpha=0.88,
-            text_color=style.INK,
-            **style.LABEL,
-            source=self.layer("labels", "x", "y", "text"),
-        )
+        shading = Image(color_mapper=LinearColorMapper(palette=Cividis256, low=0, high=255))
+        self.draw(self.layer("shading", "image", "x", "y", "dw", "dh"), shading)
+        self.draw(self.layer("contours", "x", "y"), Line(line_color="white", line_alpha=0.8, line_width=1.2))
+        labels = Text(anchor="center", text_color=style.INK, **style.LABEL, **style.LABEL_BACKING)
+        self.draw(self.layer("labels", "x", "y", "text"), labels)
         if annotated:
-            self.figure.vspan("x", line_color="white", line_dash=[4, 4], source=self.layer("nyquist", "x"))
+            self.draw(self.layer("nyquist", "x"), VSpan(line_color="white", line_dash=[4, 4]))
             path = self.layer("path", "x", "y")
-            self.figure.line("x", "y", color=style.GUESS, line_width=2, source=path)
-            self.figure.scatter("x", "y", size=6, fill_color="white", line_color=style.GUESS, source=path)
+            self.draw(path, Line(line_color=style.GUESS, line_width=2))
+            self.draw(path, Scatter(size=6, fill_color="white", line_color=style.GUESS))
         add_marks(self)
 
 
@@ -114,10 +96,8 @@ def _picture(
     x, y = plane.x, plane.y
     i, j = np.unravel_index(np.nanargmin(rise), rise.shape)
     contours, labels = trace_contours(x, y, rise, levels, avoid=(x[i], y[j]))
-    shades = 255 * np.clip(np.nan_to_num(brightness.T), 0, 1)
-    image = zoom(shades, np.divide(IMAGE_SHAPE, shades.shape), order=1, mode="nearest", output=np.uint8)
     shading = {
-        "image": [image],
+        "image": [_shade(brightness)],
         "x": [float(x[0])],
         "y": [float(y[0])],
         "dw": [float(np.ptp(x))],
@@ -125,6 +105,14 @@ def _picture(
     }
     layers = {"shading": shading, "contours": contours, "labels": labels}
     return Picture(layers, _span(x), _span(y), plane.x_label, plane.y_label)
+
+
+def _shade(brightness: NDArray[np.float64]) -> NDArray[np.uint8]:
+    columns, rows = brightness.shape
+    cells = fromarray(compact(255 * np.clip(np.nan_to_num(brightness.T), 0, 1)))
+    # The picture runs from the centre of the first cell to that of the last.
+    image = cells.resize(IMAGE_SIZE, Resampling.BILINEAR, box=(0.5, 0.5, columns - 0.5, rows - 0.5))
+    return np.rint(np.asarray(image)).astype(np.uint8)
 
 
 def _span(axis: NDArray[np.float64]) -> tuple[float, float]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from bokeh.models import ColumnDataSource, Range1d
+from bokeh.models.glyph import Glyph
 from bokeh.plotting import figure
 from numpy.typing import ArrayLike, NDArray
 
@@ -46,24 +47,39 @@ class View:
         self.sources[name] = ColumnDataSource({column: [] for column in columns})
         return self.sources[name]
 
+    def draw(self, source: ColumnDataSource, glyph: Glyph, **options: Any) -> Any:
+        """The figure's own methods add two unused variants of each glyph, which slow the opening of a page."""
+        return self.figure.add_glyph(source, glyph, **options)
+
     def share_axis_below(self) -> None:
         """Leave the horizontal axis's labels to the view beneath this one."""
         self.figure.xaxis.major_label_text_font_size = "0px"
         self.figure.min_border_bottom = 9  # room for half of the lowest tick label
 
     def show(self, picture: Picture, *, keep_x_range: bool = False) -> None:
-        """Layers that the picture leaves out are emptied; those that are already shown are not sent again."""
+        """Layers that the picture leaves out are emptied. A column that is already shown is not sent again."""
         before = self._shown.layers if self._shown else {}
         for name, source in self.sources.items():
             columns = picture.layers.get(name)
             if columns is not before.get(name):
-                source.data = columns or {column: [] for column in source.data}
+                _send_changes(source.data, columns or {column: [] for column in source.data})
         if not keep_x_range:
             self.x_range.start, self.x_range.end = map(float, picture.x_range)
         self.y_range.start, self.y_range.end = map(float, picture.y_range)
         self.figure.below[0].axis_label = without_tex(picture.x_label)
         self.figure.left[0].axis_label = without_tex(picture.y_label)
         self._shown = picture
+
+
+def _send_changes(shown: Columns, columns: Columns) -> None:
+    if changed := {name: columns[name] for name in shown if not _same(columns[name], shown[name])}:
+        shown.update(changed)
+
+
+def _same(first: ArrayLike, second: ArrayLike) -> bool:
+    first, second = np.asarray(first), np.asarray(second)
+    # As bytes, so that a NaN equals a NaN.
+    return (first.shape, first.dtype) == (second.shape, second.dtype) and first.tobytes() == second.tobytes()
 
 
 def without_tex(label: str) -> str:
