@@ -1,5 +1,6 @@
 """Slow, plain computations that share no code with the library."""
 
+import mpmath
 import numpy as np
 from scipy import linalg, optimize
 
@@ -38,6 +39,22 @@ def dense_nlml(values, length, omega_n, zeta, noise, sigma_f=None, rate=PAPER_RA
     count = np.count_nonzero(~np.isnan(values))
     variance = energy / count if sigma_f is None else sigma_f**2
     return (energy / variance + log_det + count * np.log(2 * np.pi * variance)) / 2
+
+
+def precise_nlml(values, length, omega_n, zeta, rate=PAPER_RATE):
+    """`dense_nlml` of whole, clean segments at the best amplitude, by Durbin's recursion in 30 digits."""
+    with mpmath.workdps(30):
+        root, phases = mpmath.sqrt(1 - mpmath.mpf(zeta) ** 2), [mpmath.mpf(omega_n) * i / rate for i in range(length)]
+        kernel = [mpmath.exp(-zeta * p) * (mpmath.cos(root * p) + zeta / root * mpmath.sin(root * p)) for p in phases]
+        rows, weights, variance, energy, log_det = values.reshape(-1, length), [], kernel[0], 0.0, 0.0
+        for n in range(length):
+            if n:
+                reflection = (kernel[n] - mpmath.fdot(weights, kernel[n - 1 : 0 : -1])) / variance
+                weights = [a - reflection * b for a, b in zip(weights, weights[::-1], strict=True)] + [reflection]
+                variance *= 1 - reflection**2
+            energy += np.sum((rows[:, n] - rows[:, :n] @ np.array(weights[::-1], float)) ** 2) / float(variance)
+            log_det += len(rows) * np.log(float(variance))
+    return (values.size * (1 + np.log(2 * np.pi * energy / values.size)) + log_det) / 2
 
 
 def dense_fit(values, length, omega_n, zeta, noise, **model):

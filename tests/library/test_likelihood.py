@@ -2,7 +2,7 @@ import celerite2
 import mpmath
 import numpy as np
 import pytest
-from oracles import dense_nlml
+from oracles import dense_nlml, precise_nlml
 from scipy import optimize
 
 from sdofcore import Oscillator, Record, fit_kernel, likelihood_surface, nlml, profile_surface, simulate
@@ -73,6 +73,8 @@ def test_the_surface_is_the_dense_nlml_at_its_best_amplitude(length, count, nois
     surface = likelihood_surface(record, omega_n, zeta, noise=noise, segment_duration=length / 512)
     centred = record.values - record.values.mean()
     expected = np.array([[dense_nlml(centred, length, w, z, noise) for z in zeta] for w in omega_n])
+    if not noise:  # the slowest, lightest corner is so nearly singular that a dense factor loses its ninth digit
+        expected[0, 0] = precise_nlml(centred, length, omega_n[0], zeta[0])
     assert surface.nlml == pytest.approx(expected, rel=1e-9)
     assert surface.likelihood == pytest.approx(np.exp(expected.min() - expected), abs=1e-6)
     at_best = dense_nlml(centred, length, omega_n[4], zeta[2], noise, surface.sigma_f[4, 2])
