@@ -115,9 +115,9 @@ def test_the_process_removes_noise_and_doubts_most_in_the_gap():
     pictures = scene_of("view=process&segments=100&noise=0.25").group.pictures
     prior, denoised, gap = (pictures[name].layers for name in ("prior_draws", "denoised", "gap"))
     samples = denoised["given"]
-    clean = SIMULATION.experiment(Settings(segments=1)).record.values[: samples["time"].size]
-    mean = np.interp(samples["time"], denoised["mean"]["time"], denoised["mean"]["value"])
-    assert np.std(mean - clean) < 0.8 * np.std(samples["value"] - clean)
+    clean = SIMULATION.experiment(Settings(segments=1)).record.values[: samples["x"].size]
+    mean = np.interp(samples["x"], denoised["mean"]["x"], denoised["mean"]["y"])
+    assert np.std(mean - clean) < 0.8 * np.std(samples["y"] - clean)
 
     before, given, across = (layers["band"]["high"] - layers["band"]["low"] for layers in (prior, denoised, gap))
     np.testing.assert_allclose(before, 2 * 1.96, rtol=0.05)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
+from bokeh.models import HSpan, Scatter, Segment
 
 from sdofcore import fit_kernel
 from sdofdash.plots import style
@@ -46,9 +47,9 @@ class TallyView(View):
         super().__init__()
         for name, colour, marker in (("caught", style.MODEL, "circle"), ("missed", style.TONE, "square")):
             source = self.layer(name, *COLUMNS)
-            self.figure.segment("x", "low", "x", "high", color=colour, line_width="width", source=source)
-            self.figure.scatter("x", "zeta", marker=marker, size="size", color=colour, source=source)
-        self.figure.hspan("y", line_color="black", line_width=1.6, line_dash=[5, 5], source=self.layer("truth", "y"))
+            self.draw(source, Segment(x0="x", y0="low", x1="x", y1="high", line_color=colour, line_width="width"))
+            self.draw(source, Scatter(y="zeta", marker=marker, size="size", fill_color=colour, line_color=colour))
+        self.draw(self.layer("truth", "y"), HSpan(**style.TRUTH))
         self.figure.xaxis.ticker.min_interval = 1
 
 

@@ -11,7 +11,7 @@ from sdofdash.plots import style
 from sdofdash.units import ZETA_LABEL, omega_label
 
 SHARES = (0.95, 0.5)
-_SHADES = ("#DDE2EA", "#B4BDCB")
+_SHADES = (style.VEIL, style.BAR)
 _NODES, _NOISE_NODES = 36, 16
 
 

@@ -19,7 +19,6 @@ from sdofdash.units import time_label, value_label
 Array = NDArray[np.float64]
 
 MAX_POINTS = 2000
-TRUTH: dict[str, Any] = {"color": "black", "line_dash": [5, 3], "line_width": 1.5}
 _CYCLES = 16  # more would merge into a band
 _FRAMES, _FRAMES_A_CYCLE, _BEAM_POINTS = 240, 48, 41
 
@@ -92,7 +91,7 @@ def learned_force(fit: HybridFit, cubic: float | None) -> Any:
     plot = axes("displacement x", "force beyond the linear, g(x)")
     plot.line(displacement, fit.restoring(displacement), color=style.MODEL, line_width=3)
     if cubic is not None:
-        plot.line(displacement, cubic * displacement**3, **TRUTH)
+        plot.line(displacement, cubic * displacement**3, **style.TRUTH)
     if not fit.nonlinear:
         # On the scale of the spring's own force, a curve that the data do not support looks as small as it is.
         plot.y_range = Range1d(start=fit.span[0] / 4, end=fit.span[1] / 4)

@@ -126,7 +126,7 @@ def _edges(*parts: Scatter) -> Any:
 
 def _histogram(part: Scatter, name: str) -> hv.Overlay:
     layers = [
-        hv.Histogram(np.histogram(part.found, _edges(part))).opts(fill_color="#B4BDCB", line_color="white"),
+        hv.Histogram(np.histogram(part.found, _edges(part))).opts(fill_color=style.BAR, line_color="white"),
         hv.VLine(part.mean).opts(color=style.MODEL, line_width=2.5),
         truth_line(hv.VLine, part.truth),
     ]

@@ -1,7 +1,7 @@
 """A Gaussian process in time: its mean, its band and its draws, with the samples that it was given."""
 
 import numpy as np
-from bokeh.models import ColumnDataSource
+from bokeh.models import Line, Scatter, VArea
 from numpy.typing import NDArray
 
 from sdofcore import Record
@@ -17,18 +17,14 @@ DRAW_COLOURS = (style.ACCENT, style.PRIOR, style.CONTENT_COLOURS["high"])
 class BandView(View):
     def __init__(self) -> None:
         super().__init__(grid=False)
-        figure, band = self.figure, self.layer("band", "time", "low", "high")
-        figure.varea("time", "low", "high", color=style.ESTIMATE, alpha=0.25, source=band)
+        band = VArea(y1="low", y2="high", fill_color=style.ESTIMATE, fill_alpha=0.25)
+        self.draw(self.layer("band", "x", "low", "high"), band)
         for index, colour in enumerate(DRAW_COLOURS):
-            figure.line("time", "value", color=colour, line_width=1.2, source=self._points(f"draw{index}"))
-        figure.line("time", "value", color=style.MODEL, line_width=2, source=self._points("mean"))
-        figure.scatter("time", "value", size=5, color=style.DATA, line_color=None, source=self._points("given"))
-        ring = {"size": 5, "fill_color": "white", "line_color": style.INK}
-        figure.scatter("time", "value", source=self._points("withheld"), **ring)
-        figure.xaxis.formatter.use_scientific = False
-
-    def _points(self, name: str) -> ColumnDataSource:
-        return self.layer(name, "time", "value")
+            self.draw(self.layer(f"draw{index}", "x", "y"), Line(line_color=colour, line_width=1.2))
+        self.draw(self.layer("mean", "x", "y"), Line(line_color=style.MODEL, line_width=2))
+        self.draw(self.layer("given", "x", "y"), Scatter(size=5, fill_color=style.DATA, line_color=None))
+        self.draw(self.layer("withheld", "x", "y"), Scatter(size=5, fill_color="white", line_color=style.INK))
+        self.figure.xaxis.formatter.use_scientific = False
 
 
 def band_picture(
@@ -44,7 +40,7 @@ def band_picture(
 ) -> Picture:
     """`given` and `withheld` are at the window's own times, and the rest at `times`."""
     curves = {"mean": mean} | {f"draw{index}": draw for index, draw in enumerate(() if draws is None else draws)}
-    layers: dict[str, Columns] = {"band": {"time": times, "low": compact(band[0]), "high": compact(band[1])}}
+    layers: dict[str, Columns] = {"band": {"x": times, "low": compact(band[0]), "high": compact(band[1])}}
     for at, series in ((times, curves), (window.times, {"given": given, "withheld": withheld})):
-        layers |= {name: {"time": at, "value": compact(each)} for name, each in series.items() if each is not None}
+        layers |= {name: {"x": at, "y": compact(each)} for name, each in series.items() if each is not None}
     return Picture(layers, (times[0], times[-1]), y_range, time_label(window), value_label(window))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from bokeh.models import Line, VArea, VSpan
 from numpy.typing import NDArray
 
 from sdofdash.plots import style
@@ -14,17 +15,13 @@ Curve = tuple[NDArray[np.float64], NDArray[np.float64]]
 class BeliefsView(View):
     def __init__(self) -> None:
         super().__init__(grid=False)
-        figure = self.figure
-        figure.varea("x", 0, "y", color=style.ESTIMATE, alpha=0.3, source=self.layer("credible", "x", "y"))
-        lines = {
-            "prior": {"color": style.PRIOR, "line_width": 2},
-            "likelihood": {"color": style.DATA, "line_width": 4, "alpha": 0.7},
-            "posterior": {"color": style.MODEL, "line_width": 2},
-        }
-        for name, look in lines.items():
-            figure.line("x", "y", line_join="round", source=self.layer(name, "x", "y"), **look)
-        figure.vspan("x", line_color="black", line_width=1.4, line_dash=[5, 5], source=self.layer("truth", "x"))
-        figure.yaxis.ticker.desired_num_ticks = 2
+        self.draw(self.layer("credible", "x", "y"), VArea(y1=0, y2="y", fill_color=style.ESTIMATE, fill_alpha=0.3))
+        lines = {"prior": (style.PRIOR, 2, 1.0), "likelihood": (style.DATA, 4, 0.7), "posterior": (style.MODEL, 2, 1.0)}
+        for name, (colour, width, alpha) in lines.items():
+            line = Line(line_color=colour, line_width=width, line_alpha=alpha, line_join="round")
+            self.draw(self.layer(name, "x", "y"), line)
+        self.draw(self.layer("truth", "x"), VSpan(**style.TRUTH))
+        self.figure.yaxis.ticker.desired_num_ticks = 2
 
 
 def beliefs_picture(

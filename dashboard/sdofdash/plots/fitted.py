@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from bokeh.models import Line, Scatter, Text
 
 from sdofcore import Curve, Identification, Record
 from sdofdash.plots import style
@@ -22,32 +23,22 @@ class FittedView(RangeView):
     def __init__(self) -> None:
         super().__init__(log_y=True)
         curves = self.layer("curves", "frequency", "measured", "fitted")
-        self.figure.line("frequency", "measured", color=style.DATA, line_width=1, line_join="round", source=curves)
-        self.figure.line("frequency", "fitted", color=style.MODEL, line_width=2.2, line_join="round", source=curves)
-        tones = self.layer("tones", "x", "y")
-        self.figure.scatter("x", "y", marker="inverted_triangle", size=9, color=style.TONE, source=tones)
-        self.figure.text(
-            "x",
-            "y",
-            text="number",
-            anchor="center",
-            padding=(5, 2),
-            border_radius=8,
-            background_fill_color="fill",
-            border_line_color=style.ACCENT,
-            text_color="ink",
-            **style.LABEL,
-            source=self.layer("modes", "x", "y", "number", "fill", "ink"),
-        )
+        for column, colour, width in (("measured", style.DATA, 1), ("fitted", style.MODEL, 2.2)):
+            self.draw(curves, Line(x="frequency", y=column, line_color=colour, line_width=width, line_join="round"))
+        tone = Scatter(marker="inverted_triangle", size=9, fill_color=style.TONE, line_color=style.TONE)
+        self.draw(self.layer("tones", "x", "y"), tone)
+        number = Text(text="number", anchor="center", text_color="ink", **style.LABEL)
+        number.update(padding=(5, 2), border_radius=8, background_fill_color="fill", border_line_color=style.ACCENT)
+        self.draw(self.layer("modes", "x", "y", "number", "fill", "ink"), number)
         self.share_axis_below()
 
 
 class ResidualView(View):
     def __init__(self) -> None:
         super().__init__(grid=False)
-        self.figure.hstrip([-USUAL_RESIDUAL], [USUAL_RESIDUAL], fill_color="#EEF0F4", line_color=None)
+        self.figure.hstrip([-USUAL_RESIDUAL], [USUAL_RESIDUAL], fill_color=style.GRID, line_color=None)
         points = self.layer("points", "frequency", "residual")
-        self.figure.scatter("frequency", "residual", size=2.5, color=style.MUTED, line_color=None, source=points)
+        self.draw(points, Scatter(x="frequency", y="residual", size=2.5, fill_color=style.MUTED, line_color=None))
         self.figure.yaxis.ticker.update(desired_num_ticks=3, mantissas=[1, 2, 3, 4, 5])
 
 

@@ -16,12 +16,12 @@ class HistogramView(View):
     def __init__(self) -> None:
         super().__init__()
         bars = self.layer("bars", "left", "right", "top")
-        self.draw(bars, Quad(bottom=0, fill_color="#B4BECD", line_color="white"))
+        self.draw(bars, Quad(bottom=0, fill_color=style.BAR, line_color="white"))
         self.draw(self.layer("bound", "x", "y"), Line(line_color=style.INK, line_width=1.5))
         self.draw(self.layer("estimate", "x"), VSpan(line_color=style.ESTIMATE, line_width=4))
         truth = self.layer("truth", "x")
-        self.draw(truth, VSpan(line_color="white", line_width=3, line_dash=[5, 5]))
-        self.draw(truth, VSpan(line_color="black", line_width=1.6, line_dash=[5, 5]))
+        self.draw(truth, VSpan(line_color="white", line_width=3, line_dash=style.TRUTH["line_dash"]))
+        self.draw(truth, VSpan(**style.TRUTH))
         self.figure.yaxis.ticker.min_interval = 1
 
 

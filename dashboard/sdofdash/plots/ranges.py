@@ -1,6 +1,6 @@
 """Views on which a drag chooses a range of the horizontal axis."""
 
-from bokeh.models import BoxSelectTool
+from bokeh.models import BoxSelectTool, VStrip
 
 from sdofdash.plots import style
 from sdofdash.plots.view import Columns, Span, View
@@ -15,10 +15,8 @@ class RangeView(View):
         self._strips("veil", style.VEIL, 0.72, "annotation")
 
     def _strips(self, name: str, colour: str, alpha: float, level: str) -> None:
-        source = self.layer(name, "start", "end")
-        self.figure.vstrip(
-            "start", "end", fill_color=colour, fill_alpha=alpha, line_color=None, level=level, source=source
-        )
+        strip = VStrip(x0="start", x1="end", fill_color=colour, fill_alpha=alpha, line_color=None)
+        self.draw(self.layer(name, "start", "end"), strip, level=level)
 
 
 def allow_dragging(view: View) -> None:

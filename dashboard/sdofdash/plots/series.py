@@ -1,7 +1,7 @@
 """A row of estimates with their intervals, against the one that is reported."""
 
 import numpy as np
-from bokeh.models import FixedTicker, PrintfTickFormatter
+from bokeh.models import FixedTicker, HSpan, HStrip, PrintfTickFormatter, Scatter, Segment
 from numpy.typing import NDArray
 
 from sdofdash.plots import style
@@ -19,11 +19,11 @@ class SeriesView(View):
     def __init__(self, *, upper: bool, log_x: bool = False) -> None:
         super().__init__(log_x=log_x, grid=False)
         reported = self.layer("reported", "value", "low", "high")
-        self.figure.hstrip("low", "high", fill_color=style.LIT, line_color=None, source=reported)
-        self.figure.hspan("value", line_color=style.ESTIMATE, line_width=2, source=reported)
+        self.draw(reported, HStrip(y0="low", y1="high", fill_color=style.LIT, line_color=None))
+        self.draw(reported, HSpan(y="value", line_color=style.ESTIMATE, line_width=2))
         points = self.layer("points", "x", "value", "low", "high")
-        self.figure.segment("x", "low", "x", "high", color=style.DATA, line_width=1.5, source=points)
-        self.figure.scatter("x", "value", size=6, color=style.ACCENT, source=points)
+        self.draw(points, Segment(x0="x", y0="low", x1="x", y1="high", line_color=style.DATA, line_width=1.5))
+        self.draw(points, Scatter(y="value", size=6, fill_color=style.ACCENT, line_color=style.ACCENT))
         add_marks(self)
         self.figure.yaxis.ticker.desired_num_ticks = 3
         if log_x:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from bokeh.models import Scatter, Segment, Text
 from numpy.typing import ArrayLike
 
 from sdofdash.plots import style
@@ -17,19 +18,11 @@ class ShapeView(View):
         super().__init__(grid=False)
         channels = self.layer("channels", "row", "motion", "name")
         self.figure.vspan([0], line_color=style.RULE)
-        self.figure.segment(0, "row", "motion", "row", color=style.ESTIMATE, line_width=4, source=channels)
-        self.figure.scatter("motion", "row", size=10, color=style.ACCENT, source=channels)
-        self.figure.text(
-            0,
-            "row",
-            text="name",
-            anchor="bottom_center",
-            y_offset=-5,
-            background_fill_color="white",
-            text_color=style.INK,
-            **style.LABEL,
-            source=channels,
-        )
+        self.draw(channels, Segment(x0=0, y0="row", x1="motion", y1="row", line_color=style.ESTIMATE, line_width=4))
+        self.draw(channels, Scatter(x="motion", y="row", size=10, fill_color=style.ACCENT, line_color=style.ACCENT))
+        name = Text(x=0, y="row", text="name", anchor="bottom_center", y_offset=-5, **style.LABEL)
+        name.update(background_fill_color="white", text_color=style.INK)
+        self.draw(channels, name)
         self.figure.yaxis.visible = False
         self.figure.min_border_left = 18
 

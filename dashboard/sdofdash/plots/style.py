@@ -20,10 +20,12 @@ LIT = "#E3F1FB"
 ACCENT = "#004488"
 TONE = "#BB5566"
 VEIL = "#DDE2EA"
+BAR = "#B4BDCB"
 
 CONTENT_COLOURS = {"resonant": "#004488", "mixed": "#BB5566", "high": "#DDAA33"}
 CONTENT_MARKERS = {"resonant": "circle", "mixed": "square", "high": "triangle"}
 CONTENT_OUTLINES = {**CONTENT_COLOURS, "high": "#7A5A0C"}
+TRUTH: dict[str, Any] = {"line_color": "black", "line_dash": [5, 5], "line_width": 1.6}
 
 FONT = "system-ui, sans-serif"
 # Text within a plot. A bare font name would be taken for a column's.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from bokeh.models import Line
 
 from sdofcore import Record
 from sdofdash.plots import style
@@ -17,7 +18,7 @@ class TraceView(RangeView):
     def __init__(self) -> None:
         super().__init__()
         trace = self.layer("trace", "time", "value")
-        self.figure.line("time", "value", color=style.ACCENT, line_width=1, line_join="round", source=trace)
+        self.draw(trace, Line(x="time", y="value", line_color=style.ACCENT, line_join="round"))
         self.figure.xaxis.ticker.desired_num_ticks = 6
         self.figure.xaxis.formatter.use_scientific = False
 
