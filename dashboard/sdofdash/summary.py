@@ -4,7 +4,7 @@ import numpy as np
 
 from sdofcore import Identification, Mode, Record
 from sdofdash.plots.modal import drawn_channel
-from sdofdash.units import counted, plural, to_precision
+from sdofdash.units import counted, plural, to_precision, with_interval
 
 Rows = list[dict[str, str]]
 
@@ -46,11 +46,8 @@ def extent(record: Record) -> dict[str, str]:
 
 def _estimate(mode: Mode, name: str, scale: float = 1.0) -> dict[str, str]:
     low, high = (scale * end for end in mode.interval(name))
-    width = high - low
-    return {
-        name: to_precision(scale * getattr(mode, name), width),
-        f"{name}_interval": f"{to_precision(low, width)} to {to_precision(high, width)}",
-    }
+    estimate, interval = with_interval(scale * getattr(mode, name), (low, high))
+    return {name: estimate, f"{name}_interval": interval}
 
 
 def mode_rows(found: Identification, chosen: int | None = None) -> Rows:

@@ -46,8 +46,18 @@ def to_precision(value: float, width: float) -> str:
         return "∞"
     if value == 0 or not 0 < width < math.inf:
         return f"{value:.3g}"
-    decimals = 1 - math.floor(math.log10(min(width, value)))
-    return f"{value:.{max(decimals, 0)}f}"
+    decimals = 1 - math.floor(math.log10(min(width, abs(value))))
+    if 1e-6 <= abs(value) < 1e9:
+        return f"{value:.{max(decimals, 0)}f}"
+    # The end of a loose interval would otherwise run to dozens of zeros.
+    return f"{value:.{decimals + math.floor(math.log10(abs(value)))}e}"
+
+
+def with_interval(value: float, interval: tuple[float, float]) -> tuple[str, str]:
+    """An estimate, and its interval as "low to high", each to the interval's precision."""
+    low, high = interval
+    estimate, start, end = (to_precision(number, high - low) for number in (value, low, high))
+    return estimate, f"{start} to {end}"
 
 
 def shorten(text: str, limit: int) -> str:

@@ -8,7 +8,7 @@ from sdofdash.explore.groups import COMPOSERS
 from sdofdash.plots.estimates import has_dot
 from sdofdash.plots.view import Picture
 from sdofdash.sources import Settings, Source
-from sdofdash.units import counted, plural, to_precision
+from sdofdash.units import counted, plural, with_interval
 
 CONTENT_NAMES = {"resonant": "resonant", "mixed": "mixed", "high": "high-frequency"}
 NOTABLE_RISE = 1.0  # a smaller difference in NLML does not tell two optima apart
@@ -17,11 +17,10 @@ NOTABLE_RISE = 1.0  # a smaller difference in NLML does not tell two optima apar
 def headline(analysis: Analysis) -> dict[str, str]:
     fit, record, truth = analysis.fit, analysis.record, analysis.experiment.truth
     time_unit = plural(record.time_unit)
-    texts = {}
-    for name, (low, high) in analysis.intervals.items():
-        width = high - low
-        texts[name] = to_precision(getattr(fit, name), width)
-        texts[f"{name}_interval"] = f"95%: {to_precision(low, width)} to {to_precision(high, width)}"
+    texts: dict[str, str] = {}
+    for name, ends in analysis.intervals.items():
+        estimate, interval = with_interval(getattr(fit, name), ends)
+        texts |= {name: estimate, f"{name}_interval": f"95%: {interval}"}
     texts["omega_unit"] = record.omega_unit
     if record.frequency_unit == "Hz":
         texts["cycle"] = f"{fit.frequency:.4g} Hz"
@@ -76,7 +75,7 @@ def selection(analysis: Analysis, indices: tuple[int, ...], focused: int | None)
     if not indices:
         text = ""
     elif focused is not None:
-        estimate = f"{fits.omega_n[focused]:.4g} {analysis.record.omega_unit}, ζ {fits.zeta[focused]:.3g}"
+        estimate = describe_system(fits.omega_n[focused], fits.zeta[focused], analysis.record.omega_unit)
         doubt = "" if fits.converged[focused] else ", at a boundary" if fits.at_boundary[focused] else ", failed"
         text = f"Segment {focused + 1}: {estimate}{doubt}"
     elif len(indices) == 1:
@@ -88,8 +87,8 @@ def selection(analysis: Analysis, indices: tuple[int, ...], focused: int | None)
     return {"selection": text, "scope": scope}
 
 
-def describe_system(omega_n: float, zeta: float) -> str:
-    return f"{omega_n:.4g} rad/s, ζ {zeta:.3g}"
+def describe_system(omega_n: float, zeta: float, unit: str = "rad/s") -> str:
+    return f"{omega_n:.4g} {unit}, ζ {zeta:.3g}"
 
 
 def folds(settings: Settings, source: Source) -> dict[str, str]:
@@ -109,7 +108,7 @@ def descent(focus: Focus, path: Descent) -> str:
 
 
 def guess(focus: Focus, system: Oscillator, nlml: float) -> str:
-    place = f"{system.omega_n:.4g} {focus.record.omega_unit}, ζ {system.zeta:.3g}"
+    place = describe_system(system.omega_n, system.zeta, focus.record.omega_unit)
     if nlml < focus.nlml - NOTABLE_RISE:  # past Nyquist, where the fit does not look
         return f"{place}: NLML {nlml:,.1f} (fit − {focus.nlml - nlml:,.1f})"
     return f"{place}: NLML {nlml:,.1f} (best + {max(nlml - focus.nlml, 0):,.1f})"

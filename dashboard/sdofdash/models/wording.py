@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sdofcore import HybridFit, Oscillator, Record
-from sdofdash.units import to_precision
+from sdofdash.units import with_interval
 
 _BEAM_MODES = 3
 
@@ -16,9 +16,7 @@ def rows(
         value = getattr(result, name)
         cells = {"label": label, "estimate": f"{value:.5g}", "interval": "none", "truth": "", "error": ""}
         if method != "neural-field":
-            low, high = result.interval(name)
-            estimate, *ends = (to_precision(number, high - low) for number in (value, low, high))
-            cells |= {"estimate": estimate, "interval": " to ".join(ends)}
+            cells["estimate"], cells["interval"] = with_interval(value, result.interval(name))
         if true is not None:
             cells |= {"truth": f"{true:.5g}", "error": f"{value / true - 1:+.2%}".replace("-", "−") if true else ""}
         return cells

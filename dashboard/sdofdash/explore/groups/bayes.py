@@ -11,7 +11,7 @@ from sdofdash.explore.groups import Group
 from sdofdash.plots.beliefs import beliefs_picture
 from sdofdash.plots.view import Span
 from sdofdash.sources import Settings
-from sdofdash.units import ZETA_LABEL, omega_label, to_precision
+from sdofdash.units import ZETA_LABEL, omega_label, with_interval
 
 FRAMED = 0.998  # the share of the prior and of the posterior that the axes hold
 
@@ -38,10 +38,10 @@ def compose(analysis: Analysis, settings: Settings) -> Group:
             "likelihood": alone.marginal(name),
             "posterior": informed.marginal(name),
         }
-        low, high = informed.interval(name)
-        group.pictures[f"{name}_beliefs"] = beliefs_picture(curves, (low, high), span, label, truth=true_value)
-        median, start, end = (to_precision(value, high - low) for value in (getattr(informed, name), low, high))
-        group.texts[f"{name}_posterior"] = f"{median}, 95% credible: {start} to {end}"
+        credible = informed.interval(name)
+        group.pictures[f"{name}_beliefs"] = beliefs_picture(curves, credible, span, label, truth=true_value)
+        median, interval = with_interval(getattr(informed, name), credible)
+        group.texts[f"{name}_posterior"] = f"{median}, 95% credible: {interval}"
         group.texts[f"{name}_sway"] = _sway(name, informed, alone, priors[name].interval(0.95))
     return group
 
