@@ -4,42 +4,17 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
-from xml.etree.ElementTree import tostring
 
-from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from sdofdash.controls import quote
+from sdofdash.equations import typeset
 from sdofdash.lessons.facts import FACTS, slot_name
 from sdofdash.lessons.lesson import LessonError
 
 SLOT = re.compile(r"\{(before\.)?([\w.]+)\}")
-
-
-def typeset(tex: str, *, block: bool = False) -> str:
-    """Raises `ValueError` for TeX that cannot be typeset."""
-    try:
-        tree = convert_to_element(tex, display="block" if block else "inline")
-    except Exception as error:  # the converter's errors share no base class
-        raise ValueError(f"the equation {quote(tex.strip())} is not valid TeX") from error
-    for element in tree.iter():
-        element.attrib.pop("href", None)
-        element.attrib.pop("style", None)
-        if element.tag == "mover":  # or the dots of a derivative shrink out of sight
-            element.set("accent", "true")
-        if element.text:
-            if re.fullmatch(r"\\[A-Za-z]+", element.text):
-                raise ValueError(f"the equation has an unknown command, {element.text}")
-            # The converter's own serialiser would leave markup in \text{} unescaped.
-            element.text = html.unescape(element.text)
-            # Browsers put no space round a function's name unless it is an operator.
-            if element.tag == "mi" and len(element.text) > 1 and element.text.isalpha():
-                element.tag = "mo"
-                element.attrib.update(lspace="0.17em", rspace="0.17em")
-    return tostring(tree, encoding="unicode")
 
 
 def _text_with_slots(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:

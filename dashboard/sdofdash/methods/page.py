@@ -8,7 +8,7 @@ import panel as pn
 
 from sdofcore import Oscillator, compare_methods
 from sdofdash.controls import Control
-from sdofdash.lessons.prose import typeset
+from sdofdash.equations import typeset
 from sdofdash.links import read_choice
 from sdofdash.methods import wording
 from sdofdash.methods.figures import plots
