@@ -7,7 +7,8 @@ import pytest
 from scipy import ndimage, stats
 
 from sdofcore import Oscillator, cramer_rao, reproduce_paper
-from sdofdash.paper.captions import HOLDS, ROUGHLY, UNSEEN, captions
+from sdofdash.paper.captions import captions
+from sdofdash.paper.claims import HOLDS, ROUGHLY, UNSEEN
 
 TRUTH = np.array([316.2, 0.158])
 

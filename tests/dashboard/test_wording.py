@@ -8,6 +8,7 @@ import pytest
 
 from sdofcore import Oscillator, fit_kernel, fit_segments, simulate
 from sdofdash.assets import read_asset
+from sdofdash.paper.captions import ACCURATE, PASSABLE
 from sdofdash.units import with_interval
 
 
@@ -44,3 +45,8 @@ def test_the_paper_page_states_where_high_frequencies_begin():
     (multiple,) = stated("paper_figures.html", r"above ([\d.]+) times the natural frequency")
     cutoff = fit_segments(record, segment_duration=0.5).cutoff
     assert cutoff == pytest.approx(multiple * fit_kernel(record, segment_duration=0.5).frequency, rel=1e-3)
+
+
+def test_the_paper_page_states_what_counts_as_accurate():
+    limits = stated("paper_figures.html", r"under (\d+)% as accurate, and one under (\d+)%")
+    assert limits == [100 * ACCURATE, 100 * PASSABLE]

@@ -1,39 +1,21 @@
 """Each figure's caption: what the paper claims, and what this run's numbers say to it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import pairwise
 
-from sdofcore import PaperRun, Scatter, Trials
+from sdofcore import PaperRun, Scatter
+from sdofdash.paper.claims import Claim, judge
 from sdofdash.plots.style import CONTENT_COLOURS
 from sdofdash.study.wording import figures, percent
 
-HOLDS, ROUGHLY, UNSEEN = "Holds", "Holds roughly", "Not seen in this run"
 # The root-mean-square errors under which a pooled estimate counts as accurate, and as roughly so.
 ACCURATE, PASSABLE = 0.02, 0.1
-
-
-@dataclass(frozen=True)
-class Claim:
-    paper: str
-    verdict: str
-    run: str
-
-    def cells(self) -> dict[str, str]:
-        """Each verdict has a cell of its own, which the style sheet colours."""
-        verdicts = {"holds": HOLDS, "roughly": ROUGHLY, "unseen": UNSEEN}
-        chips = {cell: verdict if verdict == self.verdict else "" for cell, verdict in verdicts.items()}
-        return {"paper": self.paper, "run": self.run, **chips}
 
 
 def captions(run: PaperRun) -> dict[int, list[Claim]]:
     """By figure number."""
     writers = (_surfaces, _durations, _histograms, _content, _dampings, _noises)
     return {number: write(run) for number, write in enumerate(writers, 1)}
-
-
-def _verdict(holds: bool, roughly: bool) -> str:
-    return HOLDS if holds else ROUGHLY if roughly else UNSEEN
 
 
 def _rises(values: Iterable[float]) -> list[bool]:
@@ -62,13 +44,13 @@ def _surfaces(run: PaperRun) -> list[Claim]:
     return [
         Claim(
             "There is one optimum, and following the slope finds it.",
-            _verdict(land.minima == 1 and land.arrivals == len(land.descents), land.arrivals > 0),
+            judge(land.minima == 1 and land.arrivals == len(land.descents), land.arrivals > 0),
             f"The grid has {land.minima} local {'minimum' if land.minima == 1 else 'minima'}, and the optimiser "
             f"reaches the best fit from {land.arrivals} of {len(land.descents)} corners.",
         ),
         Claim(
             "The optimum is near the truth, but each new record moves it.",
-            _verdict(max(land.misses) < 2, max(land.misses) < 4),
+            judge(max(land.misses) < 2, max(land.misses) < 4),
             f"It lies at {figures(land.fit.omega_n, 4)} rad/s and ζ = {figures(land.fit.zeta)}, which miss the truth "
             f"by {figures(land.misses[0], 2)} and {figures(land.misses[1], 2)} Cramér–Rao standard deviations. "
             f"Over {run.segments} other segments it scatters by {figures(base.omega_n.deviation)} rad/s and "
@@ -85,7 +67,7 @@ def _durations(run: PaperRun) -> list[Claim]:
     return [
         Claim(
             "Longer training signals give estimates that vary less.",
-            _verdict(
+            judge(
                 all(falls),
                 long.omega_n.deviation < short.omega_n.deviation and long.zeta.deviation < short.zeta.deviation,
             ),
@@ -111,16 +93,14 @@ def _histograms(run: PaperRun) -> list[Claim]:
     return [
         Claim(
             "Both histograms are centred on the true values.",
-            _verdict(
-                not (flaws or _biased(omega_n)), all(abs(part.bias) < part.spread / 2 for part in (omega_n, zeta))
-            ),
+            judge(not (flaws or _biased(omega_n)), all(abs(part.bias) < part.spread / 2 for part in (omega_n, zeta))),
             f"The mean is off by {_bias(omega_n)} in ωₙ and {_bias(zeta)} in ζ (± two standard errors). On segments "
             f"of {shortest.segment_duration:g} s, ζ is off by {_bias(shortest.zeta)} with a skewness of "
             f"{figures(shortest.zeta.skewness, 2)}. {reading}",
         ),
         Claim(
             "The two histograms differ in shape.",
-            _verdict(abs(gap) > 3 * zeta.skewness_error, abs(gap) > 2 * zeta.skewness_error),
+            judge(abs(gap) > 3 * zeta.skewness_error, abs(gap) > 2 * zeta.skewness_error),
             f"The skewness is {figures(omega_n.skewness, 2)} for ωₙ and {figures(zeta.skewness, 2)} for ζ, each "
             f"± {figures(2 * zeta.skewness_error, 2)}. A symmetric histogram has none, and a long tail to the right "
             "makes it positive.",
@@ -134,7 +114,7 @@ def _content(run: PaperRun) -> list[Claim]:
     return [
         Claim(
             "Resonant stretches read the damping low, and high-frequency content pushes it up.",
-            _verdict(all(_rises(means)) and groups[0].zeta.bias < 0, means[0] < means[-1]),
+            judge(all(_rises(means)) and groups[0].zeta.bias < 0, means[0] < means[-1]),
             f"The resonant, mixed and high-frequency groups hold {_listed(str(g.zeta.found.size) for g in groups)} "
             f"fits, whose mean ζ is {_listed(map(figures, means))}. The truth is {run.baseline.zeta.truth:g}.",
         ),
@@ -149,7 +129,7 @@ def _scattering(quantity: str, parts: list[Scatter], unit: str) -> Claim:
     clear = abs(gap) > 2 * (resonant.deviation_error**2 + high.deviation_error**2) ** 0.5
     return Claim(
         f"High-frequency content also scatters the {quantity} more.",
-        _verdict(clear and all(_rises(part.deviation for part in parts)), gap > 0),
+        judge(clear and all(_rises(part.deviation for part in parts)), gap > 0),
         f"In the same order, the standard deviations are {_listed(figures(part.deviation) for part in parts)}{unit}. "
         f"The gap from first to last is {'more than' if clear else 'no more than'} chance could explain.",
     )
@@ -163,19 +143,19 @@ def _dampings(run: PaperRun) -> list[Claim]:
     return [
         Claim(
             "Pooling the segments gives accurate estimates from light to heavy damping.",
-            _verdict(worst < ACCURATE, worst < PASSABLE),
+            judge(worst < ACCURATE, worst < PASSABLE),
             f"Over {light.values.size} records a system, the root-mean-square error is at most {percent(worst_omega)} "
             f"in ωₙ and, the lightest system aside, {percent(worst_zeta)} in ζ.",
         ),
         Claim(
             "The lightest damping has the worst percentage error, though a small absolute one.",
-            _verdict(light.rms_error > worst_zeta and light.rms_error < PASSABLE, light.rms_error > worst_zeta),
+            judge(light.rms_error > worst_zeta and light.rms_error < PASSABLE, light.rms_error > worst_zeta),
             f"At ζ = {light.truth:g} the error is {percent(light.rms_error)}, or "
             f"{figures(light.rms_error * light.truth, 2)} in ζ itself.",
         ),
         Claim(
             "The frequency is harder to find as the damping grows.",
-            _verdict(all(_rises(omegas)), omegas[0] < omegas[-1]),
+            judge(all(_rises(omegas)), omegas[0] < omegas[-1]),
             f"From the lightest system to the heaviest, the error in ωₙ is {_listed(map(percent, omegas))}.",
         ),
     ]
@@ -193,27 +173,16 @@ def _noises(run: PaperRun) -> list[Claim]:
         Claim(
             f"Noise of up to {most:.0%} leaves the histograms much as they were.",
             # The bound itself widens, so a run in which the spread does not has been lucky.
-            _verdict(max(growth + least) < 0.1, max(growth) < 1),
+            judge(max(growth + least) < 0.1, max(growth) < 1),
             f"At {most:.0%} the spread changes by {percent(growth[0], '+')} in ωₙ and {percent(growth[1], '+')} in ζ. "
             f"The Cramér–Rao bound widens by {percent(least[0])} and {percent(least[1])}, so in the long run this "
             "much noise adds a third or more to the spread.",
         ),
         Claim(
             "The pooled estimates stay accurate.",
-            _verdict(worst < ACCURATE, worst < PASSABLE),
+            judge(worst < ACCURATE, worst < PASSABLE),
             f"From no noise to {most:.0%}, the root-mean-square error goes from {percent(before.omega_n.rms_error)} "
             f"to {percent(after.omega_n.rms_error)} in ωₙ, and from {percent(before.zeta.rms_error)} to "
             f"{percent(after.zeta.rms_error)} in ζ.",
         ),
     ]
-
-
-def summary(run: PaperRun, seed: int, claims: Iterable[Claim]) -> str:
-    verdicts = [claim.verdict for claim in claims]
-    studies: set[Trials] = {*run.by_duration.values(), *run.by_noise.values()}
-    studies |= {*run.pooled_by_damping.values(), *run.pooled_by_noise.values()}
-    return (
-        f"Seed {seed}, {run.segments} segments. Claims that hold: {verdicts.count(HOLDS)}; roughly: "
-        f"{verdicts.count(ROUGHLY)}; not seen: {verdicts.count(UNSEEN)}. Fits left out for failing or ending on a "
-        f"boundary: {sum(s.zeta.failures for s in studies)} of {sum(s.zeta.values.size for s in studies)}."
-    )

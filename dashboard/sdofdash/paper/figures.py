@@ -8,9 +8,10 @@ import holoviews as hv
 import numpy as np
 from bokeh.palettes import Cividis256
 
-from sdofcore import Landscape, PaperRun, Scatter, SegmentTrials, Surface, Trials
+from sdofcore import Landscape, PaperRun, Record, Scatter, SegmentTrials, Surface, Trials
 from sdofdash.plots import style
 from sdofdash.plots.contours import trace_contours
+from sdofdash.plots.series import LOG_TICKS
 from sdofdash.study.drawing import OMEGA_LABEL, SYMBOLS, diamonds, framed, truth_line
 from sdofdash.units import ZETA_LABEL
 
@@ -98,8 +99,6 @@ def _variance(studies: Mapping[float, SegmentTrials], name: str) -> hv.Overlay:
     durations, parts = list(studies), [getattr(trials, name) for trials in studies.values()]
     variances, bounds = [part.deviation**2 for part in parts], [part.bound**2 for part in parts]
     low, high = min(variances + bounds) / 1.6, max(variances + bounds) * 1.6
-    # Bokeh labels a short logarithmic axis with the nearest power of ten, whatever the tick's value.
-    ticks = [step * 10.0**power for power in range(-6, 6) for step in (1, 2, 5)]
     layers = [
         hv.Curve((durations, bounds)).opts(color=style.INK, line_width=1.5),
         hv.Scatter((durations, variances, DURATION_COLOURS), vdims=["y", "shade"]).opts(
@@ -114,7 +113,8 @@ def _variance(studies: Mapping[float, SegmentTrials], name: str) -> hv.Overlay:
         logy=True,
         xticks=[(duration, f"{duration:g}") for duration in durations],
         xlim=(durations[0] / 1.3, durations[-1] * 1.3),
-        yticks=[(tick, f"{tick:g}") for tick in ticks if low < tick < high],
+        # Bokeh labels a short logarithmic axis with the nearest power of ten, whatever the tick's value.
+        yticks=[(tick, f"{tick:g}") for tick in LOG_TICKS if low < tick < high],
         ylim=(low, high),
     )
 
@@ -133,11 +133,18 @@ def _histogram(part: Scatter, name: str) -> hv.Overlay:
     return framed(layers, LABELS[name], "segments")
 
 
+def first_segments(trials: SegmentTrials) -> list[tuple[Record, str]]:
+    """Figure 4's stretch of signal: each segment, and its content."""
+    fits = trials.fits
+    pieces = (trials.record.window(start, start + fits.duration) for start in fits.start[:SEGMENTS_SHOWN])
+    return list(zip(pieces, fits.content, strict=False))
+
+
 def _signal(trials: SegmentTrials) -> hv.Overlay:
-    fits, layers = trials.fits, []
-    for start, content in zip(fits.start[:SEGMENTS_SHOWN], fits.content, strict=False):
-        piece = trials.record.window(start, start + fits.duration)
-        layers.append(hv.Curve((piece.times, piece.values)).opts(color=style.CONTENT_COLOURS[content], line_width=1.2))
+    layers = [
+        hv.Curve((piece.times, piece.values)).opts(color=style.CONTENT_COLOURS[content], line_width=1.2)
+        for piece, content in first_segments(trials)
+    ]
     return framed(layers, "time (s)", "displacement (arb. unit)")
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable
 
 from sdofcore import PaperRun
-from sdofdash.paper.captions import captions, summary
+from sdofdash.paper.captions import captions
+from sdofdash.paper.claims import summary
 from sdofdash.paper.figures import DURATION_COLOURS, NOISE_COLOURS, plots
 from sdofdash.study.drawing import serialise
 from sdofdash.study.findings import Findings

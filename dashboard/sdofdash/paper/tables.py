@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sdofcore import PaperRun, SegmentTrials, Surface, Trials
-from sdofdash.paper.figures import SEGMENTS_SHOWN
+from sdofdash.paper.figures import first_segments
 
 Row = dict[str, Any]
 STATISTICS = ("truth", "mean", "median", "deviation", "bound", "skewness", "bias", "rms_error", "failures")
@@ -65,9 +65,7 @@ def _summary(column: str, studies: Mapping[Any, Trials]) -> Iterator[Row]:
 
 
 def _signal(trials: SegmentTrials) -> Iterator[Row]:
-    fits = trials.fits
-    for start, content in zip(fits.start[:SEGMENTS_SHOWN], fits.content, strict=False):
-        piece = trials.record.window(start, start + fits.duration)
+    for piece, content in first_segments(trials):
         for time, value in zip(piece.times, piece.values, strict=True):
             yield {"time": time, "displacement": value, "content": content}
 
