@@ -23,6 +23,8 @@ def ssi(
 
     By default the `block_rows` span half of the strongest peak's decay time.
     """
+    block_rows = None if block_rows is None else whole("block_rows", block_rows)
+    order = None if order is None else whole("order", order)
     values, seen = map(np.array, zip(*(centred(record.channel(i)) for i in range(record.channels)), strict=True))
     limits = band_in_cycles(record, band)
     loudest = values[values.var(axis=1).argmax()]
@@ -37,14 +39,9 @@ def ssi(
     factor = 1 if block_rows else math.ceil(1 / (peak * _MOST_SAMPLES_A_CYCLE))
     if factor > 1:
         values, seen = (scipy.signal.resample_poly(each, 1, factor, axis=1) for each in (values, seen))
-    if block_rows is None:
-        # Spare rows make room for other modes, but under heavy damping they hold nothing but scatter.
-        spare = (1 / (peak * factor), 12 / len(values)) if peak_zeta < 0.25 else ()
-        wanted = max(0.5 / (peak_zeta * math.tau * peak * factor), 3, *spare)
-        block_rows = int(min(wanted, _MOST_ROWS, max(600 // len(values), 4), values.shape[1] // 8))
-    rows = whole("block_rows", block_rows)
+    rows = block_rows or _rows_for(peak * factor, peak_zeta, *values.shape)
     highest = (rows - 1) * len(values)
-    if not 3 <= rows <= min(values.shape[1] // 4, 5000 // len(values)) or whole("order", order or 2) > highest:
+    if not 3 <= rows <= min(values.shape[1] // 4, 5000 // len(values)) or (order or 2) > highest:
         raise ValueError(
             f"block_rows={rows} and order={order} do not suit {values.shape[1]} samples; keep the rows from 3 to a "
             "quarter of the samples, and the order below the rows times the channels"
@@ -57,16 +54,21 @@ def ssi(
     if len(modes) > 1 and not order:
         # Scatter in the covariances holds still from order to order too, but not from one half-record to the other.
         for half in np.array_split(np.arange(values.shape[1]), 2):
-            again = _poles(_observability(values[:, half], seen[:, half], rows)[:, : orders[-1]], len(values)) / [
-                factor,
-                1,
-            ]
+            own = _observability(values[:, half], seen[:, half], rows)
+            again = _poles(own[:, : orders[-1]], len(values)) / [factor, 1]
             modes = [mode for mode in modes if _recurs(mode, again) or abs(mode[0] - peak) < peak * peak_zeta]
     if not modes:
         raise ValueError("no pole in the band holds still as the model order rises; widen the band, or use identify")
     listed = tuple(sorted((float(cycles * record.sample_rate), float(zeta)) for cycles, zeta in modes))
     strongest = min(listed, key=lambda mode: abs(mode[0] - peak * record.sample_rate))
     return ClassicalFit("Stochastic subspace identification", *strongest, listed, record.frequency_unit)
+
+
+def _rows_for(peak: float, zeta: float, channels: int, samples: int) -> int:
+    # Spare rows make room for other modes, but under heavy damping they hold nothing but scatter.
+    spare = (1 / peak, 12 / channels) if zeta < 0.25 else ()
+    wanted = max(0.5 / (zeta * math.tau * peak), 3, *spare)
+    return int(min(wanted, _MOST_ROWS, max(600 // channels, 4), samples // 8))
 
 
 def _observability(values: Floats, seen: Floats, rows: int) -> Floats:

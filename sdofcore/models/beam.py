@@ -48,17 +48,14 @@ class _Beam:
         poles = self.poles(x)
         # From rest, each mode has one amplitude, on the swing whose velocity starts at 0.
         units = (1 + 1j * poles.real / poles.imag)[:, None] if self.at_rest else np.tile([1, 1j], (self.count, 1))
-        waves = (np.exp(np.outer(np.arange(len(self.values)), poles))[..., None] * units).real.reshape(
-            len(self.values), -1
-        )
-        seen, values = self.seen.T, self.values.T
+        seen, values, times = self.seen.T, self.values.T, np.arange(len(self.values))
+        waves = (np.exp(np.outer(times, poles))[..., None] * units).real.reshape(times.size, -1)
         centred = (waves - (seen @ waves / seen.sum(axis=1)[:, None])[:, None]) * seen[..., None]
         design = (centred * self.shapes.repeat(units.shape[1], axis=1)[:, None]).reshape(values.size, -1)
         gram = design.T @ design
         amplitudes = np.linalg.solve(gram + 1e-11 * np.trace(gram) * np.eye(len(gram)), design.T @ values.ravel())
-        return (amplitudes.reshape(units.shape) * units).sum(axis=1), values - (design @ amplitudes).reshape(
-            values.shape
-        )
+        residual = values - (design @ amplitudes).reshape(values.shape)
+        return (amplitudes.reshape(units.shape) * units).sum(axis=1), residual
 
     def misfit(self, x: Floats) -> Floats:
         return self.solve(x)[1].ravel()
@@ -98,14 +95,10 @@ class BeamFit(Printed):
         return (self._swings * np.exp(np.outer(elapsed, self._poles))).real @ shapes.T
 
     def table(self) -> Table:
-        rows = [("stiffness", *with_interval(self.stiffness, self.interval()), "", "")]
-        for mode in self.modes:
-            cells = (with_interval(getattr(mode, name), mode.interval(name)) for name in ("frequency", "zeta"))
-            rows.append((f"mode ({self.frequency_unit})", *next(cells), *next(cells)))
-        title = (
-            f"A {self.supports} beam fitted to {self.measured.shape[1]} sensors"
-            + ", released from rest" * self.from_rest
-        )
+        rows: list[tuple[str, ...]] = [("stiffness", *with_interval(self.stiffness, self.interval()), "", "")]
+        rows += [(f"mode ({self.frequency_unit})", *mode.row()) for mode in self.modes]
+        release = ", released from rest" if self.from_rest else ""
+        title = f"A {self.supports} beam fitted to {self.measured.shape[1]} sensors{release}"
         return Table(title, [("", "estimate", "95% interval", "zeta", "95% interval"), *rows])
 
 
@@ -132,24 +125,10 @@ def fit_beam(record: Record, *, positions: ArrayLike, length: float, supports: s
             "and positions, and start after the release or, for ambient vibration, use identify"
         )
 
-    steps = 1e-6 * np.eye(3)
-    slopes = np.array([beam.solve(x + step)[1] - beam.solve(x - step)[1] for step in steps]) / 2e-6
-    used = 3 + 2 * beam.count + record.channels + int(np.count_nonzero(~beam.seen))
-    errors, poles = covariance(slopes, residual, used), beam.poles(x)
-    rate_slopes = np.array([beam.poles(x + step).real - beam.poles(x - step).real for step in steps]).T / 2e-6
-    modes = []
-    for j, (pole, swing) in enumerate(zip(poles, swings, strict=True)):
-        energy = (
-            np.sum(np.abs(swing * np.exp(pole * np.arange(record.samples))) ** 2) * np.sum(beam.shapes[:, j] ** 2) / 2
-        )
-        if j == 0 or (energy > 30 * residual.var() and 0 < -pole.real < 0.9 * abs(pole)):
-            by_zeta = rate_slopes[j] / pole.real - np.array([1, 0, 0])
-            spreads = (math.sqrt(errors[0, 0]), math.sqrt(max(by_zeta @ errors @ by_zeta, 0.0)))
-            frequency = float(abs(pole) * record.sample_rate / math.tau)
-            modes.append(Estimate(frequency, float(-pole.real / abs(pole)), *spreads, residual.size - used))
+    modes = _modes(beam, x, record)
     return BeamFit(
         stiffness=float(modes[0].omega_n * (length / wavenumbers(supports, 1)[0]) ** 2) ** 2,
-        modes=tuple(modes),
+        modes=modes,
         times=record.times,
         measured=measured,
         fitted=measured - scale * residual.T,
@@ -157,7 +136,7 @@ def fit_beam(record: Record, *, positions: ArrayLike, length: float, supports: s
         supports=supports,
         from_rest=beam.at_rest,
         frequency_unit=record.frequency_unit,
-        _poles=poles * record.sample_rate,
+        _poles=beam.poles(x) * record.sample_rate,
         _swings=swings * scale,
     )
 
@@ -179,3 +158,24 @@ def _search(values: Floats, supports: str, places: Floats) -> tuple[_Beam, float
     # A mode lost in the noise would fit that noise, and claim a precision in frequency that it does not have.
     beam = min(beams, key=lambda each: np.sum(each.misfit(x) ** 2) * (1 + _EARNED * each.count / values.size))
     return beam, *beam.fit(x)
+
+
+def _modes(beam: _Beam, x: Floats, record: Record) -> tuple[Estimate, ...]:
+    """The first mode and those that stand clear of the noise, with their errors."""
+    swings, residual = beam.solve(x)
+    steps = 1e-6 * np.eye(3)
+    slopes = np.array([beam.solve(x + step)[1] - beam.solve(x - step)[1] for step in steps]) / 2e-6
+    used = 3 + 2 * beam.count + record.channels + int(np.count_nonzero(~beam.seen))
+    errors, poles = covariance(slopes, residual, used), beam.poles(x)
+    rate_slopes = np.array([beam.poles(x + step).real - beam.poles(x - step).real for step in steps]).T / 2e-6
+    modes = []
+    for j, (pole, swing) in enumerate(zip(poles, swings, strict=True)):
+        energy = (
+            np.sum(np.abs(swing * np.exp(pole * np.arange(record.samples))) ** 2) * np.sum(beam.shapes[:, j] ** 2) / 2
+        )
+        if j == 0 or (energy > 30 * residual.var() and 0 < -pole.real < 0.9 * abs(pole)):
+            by_zeta = rate_slopes[j] / pole.real - np.array([1, 0, 0])
+            spreads = (math.sqrt(errors[0, 0]), math.sqrt(max(by_zeta @ errors @ by_zeta, 0.0)))
+            frequency = float(abs(pole) * record.sample_rate / math.tau)
+            modes.append(Estimate(frequency, float(-pole.real / abs(pole)), *spreads, residual.size - used))
+    return tuple(modes)

@@ -2,7 +2,7 @@
 
 import math
 
-from sdofcore.checks import not_negative, positive, whole
+from sdofcore.checks import Floats, not_negative, positive, whole
 from sdofcore.models.beam_modes import wavenumbers
 from sdofcore.oscillator import Oscillator
 
@@ -17,7 +17,14 @@ def beam_oscillators(
     internal: float = 1e-4,
 ) -> tuple[Oscillator, ...]:
     """The first `count` modes of the beam that `simulate_beam` simulates with the same arguments."""
+    omega, zeta = omega_and_zeta(stiffness, count, length, supports, viscous, internal)
+    return tuple(map(Oscillator, omega.tolist(), zeta.tolist()))
+
+
+def omega_and_zeta(
+    stiffness: float, count: int, length: float, supports: str, viscous: float, internal: float
+) -> tuple[Floats, Floats]:
     beta = wavenumbers(supports, whole("count", count)) / positive("length", length)
     omega = beta**2 * math.sqrt(positive("stiffness", stiffness))
     zeta = (not_negative("viscous", viscous) / omega + not_negative("internal", internal) * omega) / 2
-    return tuple(map(Oscillator, omega.tolist(), zeta.tolist()))
+    return omega, zeta

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import scipy
+from scipy.special import softmax
 
 from sdofcore.checks import Floats
 from sdofcore.gp.likelihood import Likelihood
@@ -36,7 +37,7 @@ class ConditionedFlow:
     def draw(self, count: int, generator: np.random.Generator, reweight: bool) -> tuple[Floats, Floats]:
         """Points in the prior's range, and weights that sum to 1."""
         _, x, log_density = self._propose(count, generator)
-        return x, _normalised(self._log_weights(x, log_density) if reweight else np.zeros(len(x)))
+        return x, softmax(self._log_weights(x, log_density) if reweight else np.zeros(len(x)))
 
     def narrowed(self, generator: np.random.Generator) -> "ConditionedFlow":
         """The flow with its base matched to its own reweighted draws, which brings in all of a long record."""
@@ -44,9 +45,9 @@ class ConditionedFlow:
         for _ in range(_ROUNDS):
             base, x, log_density = flow._propose(_ROUND_DRAWS, generator)
             log_weights = flow._log_weights(x, log_density)
-            settled = effective_size(_normalised(log_weights)) > _SETTLED_SHARE * len(x)
+            settled = effective_size(softmax(log_weights)) > _SETTLED_SHARE * len(x)
             # Weights that fall on a few draws are flattened, so that the base closes in by steps.
-            while effective_size(weights := _normalised(log_weights)) < _TEMPERED_SHARE * len(x):
+            while effective_size(weights := softmax(log_weights)) < _TEMPERED_SHARE * len(x):
                 log_weights *= 0.7
             shape = _SHAPE_OVER_COVARIANCE * np.cov(base.T, aweights=weights)
             flow = replace(flow, base=scipy.stats.multivariate_t(weights @ base, shape, _FREEDOM))
@@ -78,8 +79,3 @@ class ConditionedFlow:
 def effective_size(weights: Floats) -> float:
     """How many equally weighted draws these are worth."""
     return float(1 / (weights @ weights))
-
-
-def _normalised(log_weights: Floats) -> Floats:
-    weights = np.exp(log_weights - log_weights.max())
-    return weights / weights.sum()

@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
-import scipy
+from scipy import fft
 
+from sdofcore import fourier
 from sdofcore.checks import Floats
 from sdofcore.compiled import kernel
 
@@ -22,8 +23,7 @@ def summarise(pieces: Floats, velocity: bool) -> Floats:
     pieces = pieces - pieces.mean()
     pieces /= math.sqrt(np.vdot(pieces, pieces) / pieces.size)
     length = pieces.shape[1]
-    transform = scipy.fft.rfft(pieces, 2 * scipy.fft.next_fast_len(length, real=True))
-    power = (transform.real**2 + transform.imag**2).mean(axis=0) / length
+    power = fourier.power(pieces, 2 * fft.next_fast_len(length, real=True)).mean(axis=0) / length
     return np.concatenate([_bands(power, length), _reflections(pieces), [float(velocity)]])
 
 

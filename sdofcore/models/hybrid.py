@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from sdofcore.checks import Floats
-from sdofcore.models.hybrid_baseline import rough_linear_fit
+from sdofcore.fourier import power
 from sdofcore.models.hybrid_results import HybridFit
 from sdofcore.models.hybrid_shooting import PHYSICAL
 from sdofcore.models.hybrid_training import (
@@ -18,11 +18,13 @@ from sdofcore.models.hybrid_training import (
     linear_start,
     without_network,
 )
-from sdofcore.models.inputs import response_and_force
-from sdofcore.models.neural_training import Listener, Monitor, derivative_orders, force_within_samples
-from sdofcore.models.ode import fit_ode
+from sdofcore.models.inputs import derivative_orders, response_and_force
+from sdofcore.models.neural_training import LossListener, Monitor, force_within_samples
+from sdofcore.models.ode import fit_ode, rough_linear_fit
 from sdofcore.models.residuals import patterned_share
+from sdofcore.progress import Progress
 from sdofcore.record import Record
+from sdofcore.simulation import Seed
 
 _RADIANS_A_STEP = 0.25
 _MIN_SAMPLES = 64
@@ -31,7 +33,7 @@ _MOST_PATTERN = 0.1
 
 def _loudness(misfit: Floats, pattern: Floats) -> float:
     """How much louder than white noise the misfit is at the frequencies of `pattern`, as under a noisy force."""
-    noise, wanted = (np.abs(np.fft.rfft(each)) ** 2 + 1e-100 for each in (misfit, pattern))
+    noise, wanted = (power(each) + 1e-100 for each in (misfit, pattern))
     return max(1.0, float(np.average(noise, weights=wanted) / noise.mean()))
 
 
@@ -46,9 +48,9 @@ def fit_hybrid(
     record: Record,
     *,
     force: Record | str | None,
-    rng: np.random.Generator | int | None = None,
-    progress: Listener | None = None,
-    on_loss: Listener | None = None,
+    rng: Seed = None,
+    progress: Progress | None = None,
+    on_loss: LossListener | None = None,
 ) -> HybridFit:
     """Learn ω, ζ and a restoring force g(x) from a response and the `force` that drove it.
 

@@ -8,6 +8,7 @@ import numpy as np
 from sdofcore.checks import Floats
 from sdofcore.models.hybrid_shooting import PHYSICAL, shoot
 from sdofcore.models.neural_training import Monitor, train
+from sdofcore.simulation import Seed
 
 _UNITS = 6
 SHARED = PHYSICAL + 3 * _UNITS
@@ -60,7 +61,7 @@ def learn_in_windows(
     linears: list[tuple[Floats, Floats]],
     order: int,
     noise: float,
-    rng: np.random.Generator | int | None,
+    rng: Seed,
     monitor: Monitor,
 ) -> tuple[Shooting, Floats, Floats]:
     """Train on the loudest stretch, in windows too short for a wrong frequency to build up a phase error.

@@ -9,6 +9,7 @@ from sdofcore.checks import Floats, one_of, positive
 from sdofcore.models.beam_modes import SUPPORTS
 from sdofcore.record import Record
 from sdofcore.segments import check_varies
+from sdofcore.simulation import DERIVATIVES
 
 OUTPUT_ONLY = "for a response with no measured force, use identify or fit_kernel"
 
@@ -45,6 +46,13 @@ def response_and_force(record: Record, force: Record | str | None) -> tuple[Reco
     return response, values
 
 
+def derivative_orders(record: Record, forced: bool) -> tuple[int, ...]:
+    """How often the sensors may differentiate the displacement. Only a force reveals an unknown quantity."""
+    if record.quantity in DERIVATIVES:
+        return (DERIVATIVES.index(record.quantity),)
+    return (0, 1, 2) if forced else (0,)
+
+
 def sensor_places(record: Record, positions: ArrayLike, length: float, supports: str) -> Floats:
     """The sensors' positions as shares of the length."""
     one_of("supports", supports, SUPPORTS)
@@ -58,9 +66,9 @@ def sensor_places(record: Record, positions: ArrayLike, length: float, supports:
 
 def places_on_beam(positions: ArrayLike, length: float) -> Floats:
     given = np.array(positions, dtype=float, ndmin=1).ravel()
-    for position in given[~((given >= 0) & (given <= positive("length", length)))]:
+    if (off := given[~((given >= 0) & (given <= positive("length", length)))]).size:
         raise ValueError(
-            f"position {position:g} is off the beam, which runs from 0 to {length:g}; correct it or, for sensors "
+            f"position {off[0]:g} is off the beam, which runs from 0 to {length:g}; correct it or, for sensors "
             "elsewhere, use identify"
         )
     return given / length

@@ -9,13 +9,15 @@ from numpy.typing import ArrayLike
 
 from sdofcore.checks import Floats
 from sdofcore.models.beam import fit_beam
-from sdofcore.models.inputs import response_and_force, sensor_places
+from sdofcore.models.inputs import derivative_orders, response_and_force, sensor_places
 from sdofcore.models.neural_results import FieldFit, FieldMode
 from sdofcore.models.neural_space import space_network
 from sdofcore.models.neural_time import Equation, Objective
-from sdofcore.models.neural_training import Listener, Monitor, derivative_orders, train
+from sdofcore.models.neural_training import LossListener, Monitor, train
 from sdofcore.models.ode import fit_ode
+from sdofcore.progress import Progress
 from sdofcore.record import Record
+from sdofcore.simulation import Seed
 
 # The residual's weight at each stage, in units of the radians for which the oscillator remembers its state.
 _WEIGHTS = (5.0, 15.0, 50.0)
@@ -68,9 +70,9 @@ def fit_neural_field(
     positions: ArrayLike | None = None,
     length: float | None = None,
     supports: str = "cantilever",
-    rng: np.random.Generator | int | None = None,
-    progress: Listener | None = None,
-    on_loss: Listener | None = None,
+    rng: Seed = None,
+    progress: Progress | None = None,
+    on_loss: LossListener | None = None,
 ) -> FieldFit:
     """Train u(t) on a decay or a forced record, or u(x, t) on a beam's decay at `positions` along its `length`.
 

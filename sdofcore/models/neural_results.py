@@ -1,7 +1,7 @@
 """A trained field, and the parameters learned with it."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,8 +36,8 @@ class FieldFit(Printed):
     losses: Floats
     record: Record
     length: float | None
-    time_network: TimeNetwork = field(repr=False)
-    space_network: SpaceNetwork | None = field(repr=False)
+    time_network: TimeNetwork
+    space_network: SpaceNetwork | None
     scale: float
 
     @property
@@ -78,8 +78,8 @@ class FieldFit(Printed):
         if self.space_network is None or self.length is None:
             return motion.reshape(np.shape(axes[0]))
         places = np.ravel(axes[0]) / self.length
-        for place in places[~((places >= 0) & (places <= 1 + 1e-9))]:
-            raise ValueError(f"x={place * self.length:g} is off the beam; give places from 0 to {self.length:g}")
+        if (off := places[~((places >= 0) & (places <= 1 + 1e-9))]).size:
+            raise ValueError(f"x={off[0] * self.length:g} is off the beam; give places from 0 to {self.length:g}")
         return motion @ self.space_network(places)[:, : len(self.modes)].T
 
     def table(self) -> Table:

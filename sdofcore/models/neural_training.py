@@ -6,16 +6,15 @@ import numpy as np
 import scipy
 
 from sdofcore.checks import Floats
-from sdofcore.record import Record
-from sdofcore.simulation import DERIVATIVES
+from sdofcore.progress import Progress
 
-Listener = Callable[[float], object]
+LossListener = Callable[[float], object]
 
 
 class Monitor:
     """Keeps the loss of every step and tells the listeners, either of which may raise to cancel."""
 
-    def __init__(self, stages: int, progress: Listener | None, on_loss: Listener | None = None) -> None:
+    def __init__(self, stages: int, progress: Progress | None, on_loss: LossListener | None = None) -> None:
         self.losses: list[float] = []
         self._stages, self._finished = stages, 0
         self._progress, self._on_loss = progress, on_loss
@@ -82,10 +81,3 @@ def force_within_samples(force: Floats, shares: Floats, held: bool) -> Floats:
     # A high degree keeps the amplitude of a force at a quarter of the sample rate.
     spline = scipy.interpolate.make_interp_spline(samples, force, k=min(7, len(force) - 1))
     return spline(np.minimum(samples[:, None] + shares, samples[-1]))
-
-
-def derivative_orders(record: Record, forced: bool) -> tuple[int, ...]:
-    """How often the sensors may differentiate the displacement. Only a force reveals an unknown quantity."""
-    if record.quantity in DERIVATIVES:
-        return (DERIVATIVES.index(record.quantity),)
-    return (0, 1, 2) if forced else (0,)

@@ -1,7 +1,7 @@
 """ẍ + 2ζωẋ + ω²x = ω²·gain·f, fitted by least squares to a ring-down, or to a hammer or shaker test."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -13,13 +13,14 @@ from sdofcore.modal.results import Estimate
 from sdofcore.modal.ring_search import unexplained
 from sdofcore.modal.ringing import RingFit, Stretch
 from sdofcore.models.driven import Driven
-from sdofcore.models.inputs import response_and_force
+from sdofcore.models.inputs import derivative_orders, response_and_force
 from sdofcore.models.residuals import covariance, patterned_share
 from sdofcore.record import Record
 from sdofcore.simulation import DERIVATIVES
 from sdofcore.table import Printed, Table, estimate_rows
 
 _MOST_PATTERN = 0.25
+_START_ZETA = 0.15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,7 +59,7 @@ def fit_ode(record: Record, *, force: Record | str | None = None) -> OdeFit:
     if (count := np.count_nonzero(~np.isnan(response.values))) < MIN_SAMPLES:
         raise ValueError(f"the record is too short, with {count} measured samples; give at least {MIN_SAMPLES}")
     spare = record.channels - 1 - (samples is not None and not isinstance(force, Record))
-    notes = (f"Fitted {response.names[0]!r}, the strongest response.",) * (spare > 0)
+    notes = (f"Fitted {response.names[0]!r}, the strongest response.",) if spare > 0 else ()
     if samples is not None:
         return _fit_driven(response, samples, notes)
     if fit := _fit_decay(response, notes):
@@ -74,12 +75,12 @@ def fit_ode(record: Record, *, force: Record | str | None = None) -> OdeFit:
     raise ValueError(f"the equation cannot be fitted to this record: {cause}; use identify")
 
 
-def _starts(values: Floats, zeta: float) -> Floats:
+def _starts(values: Floats) -> Floats:
     """(log θ, log ζ) at the peak and on a scan, since a tone in the force can outshine the resonance."""
     spectrum = power(np.nan_to_num(values - np.nanmean(values)), 2 * values.size)
     peak = math.pi * (2 + spectrum[2:].argmax()) / values.size
-    scan = [(theta, zeta) for theta in np.geomspace(6 / values.size, 2.9, 24)]
-    return np.log([*scan, *((peak, each) for each in (zeta, 0.02, min(2 / (peak * values.size), zeta)))])
+    scan = [(theta, _START_ZETA) for theta in np.geomspace(6 / values.size, 2.9, 24)]
+    return np.log([*scan, *((peak, each) for each in (_START_ZETA, 0.02, min(2 / (peak * values.size), _START_ZETA)))])
 
 
 def _result(
@@ -99,7 +100,7 @@ def _fit_decay(record: Record, notes: tuple[str, ...]) -> OdeFit | None:
     scale = float(np.abs(values - values.mean()).max())
     scaled = (values - values.mean())[None] / scale
     stretch = Stretch(scaled)
-    theta, zeta = np.exp(_starts(values, 0.15)).T
+    theta, zeta = np.exp(_starts(values)).T
 
     def ring(pole: complex) -> RingFit:
         # On every bin, this is least squares in time.
@@ -131,7 +132,7 @@ def _fit_broken_decay(record: Record, notes: tuple[str, ...]) -> OdeFit | None:
     mean, scale = np.nanmean(values), float(np.nanstd(values))
     derivative = DERIVATIVES.index(record.quantity or "displacement")
     problem = Driven((values - mean) / scale, np.zeros(values.size), derivative, smooth=False)
-    x = problem.fit(_starts(values, 0.15))[1]
+    x = problem.fit(_starts(values))[1]
     (linear, fitted), residual, fall = problem.solve(x), problem.misfit(x), math.exp(x.sum()) * values.size
     # Ambient vibration leaves a residual at the resonance itself; other modes leave theirs elsewhere.
     left, own = power(residual), power((fitted - fitted.mean()) * problem.seen)
@@ -152,30 +153,41 @@ def _estimate(problem: Driven, x: Floats, sample_rate: float) -> Estimate:
     return Estimate(theta * sample_rate / math.tau, zeta, errors[0], errors[1], freedom)
 
 
-def _fit_driven(record: Record, force: Floats, notes: tuple[str, ...]) -> OdeFit:
+def _best_driven(record: Record, force: Floats) -> tuple[OdeFit, Driven, Floats]:
+    """The best fit over the quantities and the kinds of force, its problem, and its scaled residual."""
     values = record.values.ravel()
     mean, force_scale = np.nanmean(values), float(np.abs(force).max())
     scale = float(np.nanmax(np.abs(values - mean)))
-    scaled, starts = (values - mean) / scale, _starts(values, 0.15)
-    derivatives = [DERIVATIVES.index(record.quantity)] if record.quantity else range(3)
-    problems = [Driven(scaled, force / force_scale, *choice) for choice in product(derivatives, (False, True))]
+    scaled, starts = (values - mean) / scale, _starts(values)
+    choices = product(derivative_orders(record, forced=True), (False, True))
+    problems = [Driven(scaled, force / force_scale, *choice) for choice in choices]
     (_, x), problem = min(((each.fit(starts), each) for each in problems), key=lambda pair: pair[0][0])
-    (linear, fitted), residual = problem.solve(x), problem.misfit(x)
+    estimate, (linear, fitted) = _estimate(problem, x, record.sample_rate), problem.solve(x)
+    linear = linear * scale / estimate.omega_n**problem.derivative
+    fit = _result(record, estimate, linear, float(linear[2]) / force_scale, mean + scale * fitted, ())
+    return fit, problem, problem.misfit(x)
 
+
+def rough_linear_fit(response: Record, force: Floats) -> OdeFit:
+    """Least squares on a record that `fit_ode` refuses, with unbounded intervals since the model is wrong."""
+    note = "No linear oscillator describes this record, so these estimates have no intervals."
+    return replace(_best_driven(response, force)[0], frequency_error=math.inf, zeta_error=math.inf, notes=(note,))
+
+
+def _fit_driven(record: Record, force: Floats, notes: tuple[str, ...]) -> OdeFit:
+    fit, problem, residual = _best_driven(record, force)
     share, explained = patterned_share(residual, problem.response), 1 - residual.var() / problem.response.var()
-    if share > _MOST_PATTERN or explained * values.size < 30:
+    if share > _MOST_PATTERN or explained * record.samples < 30:
         modes = ", ".join(f"{mode.frequency:.4g}" for mode in identify(record).modes[:8])
         found = f", which finds modes at {modes} {record.frequency_unit}" if modes else ""
         raise ValueError(
             f"one oscillator driven by this force leaves {1 - explained:.0%} of the response unexplained: there are "
             f"several modes, or another force; use identify{found}"
         )
-    estimate = _estimate(problem, x, record.sample_rate)
     if not record.quantity:
         notes += (f"The response fits best as {DERIVATIVES[problem.derivative]}.",)
     if share > 0.01:
         notes += (
             f"The residuals hold a pattern with {share:.0%} of the variance; fit_hybrid tests for a nonlinear spring.",
         )
-    linear = linear * scale / estimate.omega_n**problem.derivative
-    return _result(record, estimate, linear, float(linear[2]) / force_scale, mean + scale * fitted, notes)
+    return replace(fit, notes=notes)

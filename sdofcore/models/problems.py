@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sdofcore.checks import Floats, finite, noise_ratio, not_negative, one_of, positive
 from sdofcore.compiled import kernel
 from sdofcore.models.beam_modes import mode_shapes, wavenumbers
+from sdofcore.models.beam_truth import omega_and_zeta
 from sdofcore.models.inputs import places_on_beam
 from sdofcore.oscillator import Oscillator
 from sdofcore.record import Record
@@ -98,8 +99,7 @@ def simulate_beam(
     The beam is released from a point load that moved it by 1: at a cantilever's tip, or else at 0.4 of the length.
     """
     places, beta = places_on_beam(positions, length), wavenumbers(supports, _BEAM_MODES)
-    omega = (beta / length) ** 2 * math.sqrt(positive("stiffness", stiffness))
-    zeta = (not_negative("viscous", viscous) / omega + not_negative("internal", internal) * omega) / 2
+    omega, zeta = omega_and_zeta(stiffness, _BEAM_MODES, length, supports, viscous, internal)
     at_load = mode_shapes(supports, _BEAM_MODES, [1.0 if supports == "cantilever" else 0.4])[0]
     amplitudes = at_load / beta**4 / np.sum(at_load**2 / beta**4)
     times = np.arange(_count(duration, sample_rate)) / sample_rate

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy import fft
 
 from sdofcore.checks import Floats
 from sdofcore.fourier import hann, power
@@ -27,8 +26,8 @@ def covariance(slopes: Floats, residual: Floats, fitted: int) -> Floats:
     flat = slopes.reshape(len(slopes), -1)
     scale = np.linalg.norm(flat, axis=1) + 1e-30
     inverse = np.linalg.pinv(flat @ flat.T / np.outer(scale, scale), rcond=1e-12) / np.outer(scale, scale)
-    noise = np.abs(fft.rfft(residual)) ** 2 + 1e-300
-    weights = np.abs(fft.rfft(np.tensordot(inverse, slopes, 1))).reshape(len(slopes), -1) ** 2 + 1e-150
+    noise = power(residual) + 1e-300
+    weights = power(np.tensordot(inverse, slopes, 1)).reshape(len(slopes), -1) + 1e-150
     weights /= weights.sum(axis=1, keepdims=True)
     loudness = weights @ noise.ravel() / noise.mean()
     chance = np.sqrt((weights**2).sum(axis=1))

@@ -58,6 +58,14 @@ def test_bad_input_is_named(method, values, band, message):
         method(Record(values, 1), band=band)
 
 
+@pytest.mark.parametrize("name", ["block_rows", "order"])
+def test_ssi_checks_its_sizes(name):
+    record = simulate(Oscillator(316.2, 0.05), duration=10, rng=0)
+    assert ssi(record, **{name: 6.0}) == ssi(record, **{name: 6})
+    with pytest.raises(ValueError, match=f"{name}=0 is out of range"):
+        ssi(record, **{name: 0})
+
+
 def test_heavy_damping_is_found_by_ssi_and_half_power_reports_no_ripple():
     records = [simulate(Oscillator(316.2, 0.9), duration=50, rng=seed) for seed in range(5)]
     assert np.array([(fit.omega_n, fit.zeta) for fit in map(ssi, records)]) == pytest.approx(
