@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from sdofcore.checks import Floats
-from sdofcore.readers.labels import is_unit
+from sdofcore.readers.labels import is_unit, narrow
+
+Row = list[str]
 
 NUMBER, STAMP, MISSING, BLANK, TEXT = "number", "stamp", "missing", "blank", "text"
 
@@ -31,7 +33,7 @@ _STAMP = re.compile(rf"{DATE}(?:,?[T _]+{CLOCK})?|(?:\d+ days? )?{CLOCK}")
 
 def tidy(cell: str) -> str:
     """A cell without padding, a spreadsheet's apostrophe or a comment after it, and with any minus in front."""
-    cell = cell.partition(" #")[0].strip().strip("\"'").strip().replace("−", "-")
+    cell = narrow(cell).partition(" #")[0].strip().strip("\"'").strip().replace("−", "-")
     negative = _ACCOUNTING.fullmatch(cell)
     return f"-{negative[1] or negative[2]}" if negative else cell
 
@@ -53,11 +55,20 @@ def kind_of(cell: str) -> str:
     return MISSING if _MISSING.fullmatch(cell) else TEXT
 
 
+def _bare_number(cell: str) -> str:
+    """The number in a cell, without its unit; empty if there is none."""
+    cell = tidy(cell)
+    if _NUMBER.fullmatch(cell):
+        return cell
+    unit = unit_in(cell)
+    return cell.removesuffix(unit).rstrip() if unit else ""
+
+
 def decimal_mark(cells: list[str]) -> str | None:
     """The mark that these numbers use, where one of them shows it beyond doubt."""
     votes = {".": 0, ",": 0}
-    for cell in (tidy(tidy(cell).removesuffix(unit_in(cell))) for cell in cells):
-        if _NUMBER.fullmatch(cell) and (marks := re.findall("[.,]", cell)):
+    for cell in map(_bare_number, cells):
+        if marks := re.findall("[.,]", cell):
             last, other = marks[-1], "," if marks[-1] == "." else "."
             if marks.count(last) > 1:
                 votes[other] += 1

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from sdofcore.readers.contents import Column, listed, quoted, spectrum_error
+from sdofcore.readers.contents import Column, joined, listed, quoted, spectrum_error
 from sdofcore.readers.labels import folded, split_label, words
 from sdofcore.readers.roles import Roles
 
@@ -56,7 +56,7 @@ def _full_names(roles: Roles, titled: bool) -> list[str]:
 def _left_out(blocks: list[Roles]) -> list[str]:
     notes = []
     if spare := [f"{quoted(column.name or 'unnamed')} ({reason})" for column, reason in blocks[0].spare]:
-        notes.append(f"Left out: {', '.join(spare[:12])}{' and more' if len(spare) > 12 else ''}.")
+        notes.append(f"Left out: {joined(spare)}.")
     others = [roles for roles in blocks[1:] if roles.block.rows >= min(_SHORTEST_RECORD, blocks[0].block.rows)]
     if names := [name for roles in others for name in _full_names(roles, True)]:
         notes.append(f"The file also holds {listed(names)}; name one as the channel to read it instead.")

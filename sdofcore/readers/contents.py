@@ -64,9 +64,12 @@ def quoted(text: object) -> str:
     return repr(plain if len(plain) <= 60 else plain[:57] + "...")
 
 
+def joined(parts: list[str], most: int = 12) -> str:
+    return ", ".join(parts[:most]) + (f" and {len(parts) - most} more" if len(parts) > most else "")
+
+
 def listed(texts: Iterable[object], most: int = 12) -> str:
-    names = [quoted(text) for text in texts]
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+    return joined([quoted(text) for text in texts], most)
 
 
 def counted(count: int | np.integer, noun: str) -> str:

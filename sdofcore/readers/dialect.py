@@ -3,9 +3,9 @@
 import csv
 import re
 
-from sdofcore.readers.cells import BLANK, MISSING, NUMBER, STAMP, kind_of
+from sdofcore.readers.cells import BLANK, MISSING, NUMBER, STAMP, Row, kind_of, unit_in
 from sdofcore.readers.contents import FileError, quoted
-from sdofcore.readers.layout import COMMENT, SAMPLE_ROWS, Row
+from sdofcore.readers.layout import COMMENT, SAMPLE_ROWS
 
 SPACES = " "
 # A character that text does not hold, so that each line is one cell.
@@ -30,7 +30,9 @@ def find_separator(lines: list[str]) -> str:
     if len(whole) > 0.9 * len(sample) or _score(sample, separator) == 0:
         if separator == "," and not _commas_are_decimal(whole, lines):
             return ","
-        return SPACES if separator == SPACES and _score(sample, SPACES) else UNDIVIDED
+        # The space in '0.5 g' divides nothing.
+        is_spaced = separator == SPACES and _score(sample, SPACES) and not any(map(unit_in, whole))
+        return SPACES if is_spaced else UNDIVIDED
     return separator
 
 

@@ -33,6 +33,12 @@ _TIME = (
     r"\w*time(?:stamps?|s)?|stamp|ts|elapsed|epoch|date|clock|millis|micros|seconds|secs?|year"
     r"|\w*zeit\w*|datum|temps|tiempo|tempo|tijd|tid|czas|cas|время|時間|時刻|时间"
 )
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+
+
+def narrow(text: str) -> str:
+    """With the full-width digits and brackets of Chinese and Japanese keyboards as ASCII. NFKC would lose a ² too."""
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
 def folded(text: str) -> str:
@@ -82,7 +88,7 @@ def bare_unit(text: str) -> str:
 def split_label(label: str) -> tuple[str, str]:
     """The name and the unit in 'a (m/s2)', 'a [g]', 't / s', 't in ms' or 'time_ms'."""
     # No real label is longer, and the patterns below are quadratic.
-    label = " ".join(label.split())[:200]
+    label = " ".join(narrow(label).split())[:200]
     for bracket in reversed(list(re.finditer(r"\[([^\[\]]*)\]|\(((?:[^()]|\([^()]*\))*)\)", label))):
         unit = (bracket[1] or bracket[2] or "").strip().removeprefix("in ")
         name = f"{label[: bracket.start()].rstrip(' _,')} {label[bracket.end() :].strip()}".strip()

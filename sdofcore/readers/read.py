@@ -11,7 +11,7 @@ import numpy as np
 from sdofcore.checks import one_of, positive
 from sdofcore.progress import Progress, silent, stage
 from sdofcore.readers.choice import Channels, choose
-from sdofcore.readers.contents import Column, counted, quoted
+from sdofcore.readers.contents import Column, counted, joined, quoted
 from sdofcore.readers.formats import read_blocks
 from sdofcore.readers.limits import check_samples
 from sdofcore.readers.roles import assign_roles
@@ -108,4 +108,4 @@ def _stacked(columns: list[Column]) -> tuple[np.ndarray, list[str]]:
     values[missing] = np.nan
     counts = zip(missing.sum(axis=0), columns, strict=True)
     parts = [f"{counted(count, 'value')} of {quoted(column.name)}" for count, column in counts if count]
-    return values, [f"Missing in the file: {', '.join(parts[:12])}{' and more' if len(parts) > 12 else ''}."]
+    return values, [f"Missing in the file: {joined(parts)}."]

@@ -1,6 +1,5 @@
 """The sheets of a workbook as blocks."""
 
-import contextlib
 import datetime
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,17 +23,22 @@ def sheet_blocks(sheets: Iterable[tuple[str, Iterator[Cells]]]) -> list[Block]:
     blocks = []
     for title, rows in sheets:
         head = list(itertools.islice(rows, _HEAD_ROWS))
-        texts = [[_text(cell) for cell in row] for row in head]
-        layout = None
-        # Workbooks keep notes and settings on sheets of their own.
-        with contextlib.suppress(FileError):
-            layout = find_layout(texts)
-        if layout:
-            frames = _frames(itertools.chain(head[layout.first :], rows), layout)
-            blocks.append(table_block(texts[: layout.first], layout, frames, title))
+        try:
+            layout = find_layout([[_text(cell) for cell in row] for row in head])
+        except FileError:
+            # Workbooks keep notes and settings on sheets of their own.
+            continue
+        above = [[_heading(cell) for cell in row] for row in head[: layout.first]]
+        frames = _frames(itertools.chain(head[layout.first :], rows), layout)
+        blocks.append(table_block(above, layout, frames, title))
     if not blocks:
         raise FileError("no sheet holds a table of numbers; put each channel in a column and each sample in a row")
     return blocks
+
+
+def _heading(cell: Any) -> str:
+    """A number above the data, such as a sensor's position, is spelled as the sheet shows it."""
+    return f"{cell:.15g}" if isinstance(cell, float) else _text(cell)
 
 
 def _text(cell: Any) -> str:

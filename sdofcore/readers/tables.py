@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from sdofcore.masks import Mask, runs
-from sdofcore.readers.cells import BLANK, MISSING, NUMBER, STAMP, TEXT, kind_of, numbers
+from sdofcore.readers.cells import BLANK, MISSING, NUMBER, STAMP, TEXT, Row, kind_of, numbers
 from sdofcore.readers.contents import Block, Column, FileError, counted, listed, quoted
 from sdofcore.readers.dates import seconds_from_stamps
+from sdofcore.readers.header import column_labels, rate_above
 from sdofcore.readers.labels import has_word
-from sdofcore.readers.layout import Layout, Row, column_labels, rate_above
+from sdofcore.readers.layout import Layout
 from sdofcore.readers.limits import check_numbers
 
 # Up to this many empty rows together are spacing; more stand for samples that were lost.
@@ -23,20 +24,24 @@ def table_block(above: list[Row], layout: Layout, frames: Iterable[pd.DataFrame]
     numeric = [j for j, kind in enumerate(layout.kinds) if kind in (NUMBER, BLANK)]
     stamped = [j for j, kind in enumerate(layout.kinds) if kind == STAMP]
     pieces: dict[int, list] = {j: [] for j in numeric + stamped}
-    empty_rows, unread, count = [], _Unread(), 0
+    empty_rows, worded_rows, unread, count = [], [], _Unread(), 0
     for frame in frames:
         count += len(frame) * (layout.kinds.count(NUMBER) + len(stamped))
         check_numbers(count)
         _check_one_source(frame, layout, labels)
         values = {j: numbers(frame[j], layout.decimals[j], layout.units[j]) for j in numeric}
-        kept, empty = _classify_rows(frame, values, layout, labels, unread)
+        kept, empty, worded = _classify_rows(frame, values, layout, labels, unread)
         empty_rows.append(empty[kept])
+        worded_rows.append(worded[kept])
         for j in pieces:
             pieces[j].append(values[j][kept] if j in values else frame[j][kept])
 
     if not count:
         raise FileError("the file has no complete row of numbers; save the samples with one row each")
-    rows, notes = _without_spacing(np.concatenate(empty_rows))
+    empty = np.concatenate(empty_rows)
+    # A word after the last number, such as END, stands in for no sample.
+    empty |= np.logical_and.accumulate((empty | np.concatenate(worded_rows))[::-1])[::-1]
+    rows, notes = _without_spacing(empty)
     columns = {
         j: Column(labels[j][0], np.concatenate(pieces.pop(j))[rows], layout.units[j] or labels[j][1]) for j in numeric
     }
@@ -75,11 +80,11 @@ class _Unread:
 
 def _classify_rows(
     frame: pd.DataFrame, values: dict[int, np.ndarray], layout: Layout, labels: list[tuple[str, str]], unread: _Unread
-) -> tuple[Mask, Mask]:
-    """Which rows are no remark or repeated header, and which are empty."""
+) -> tuple[Mask, Mask, Mask]:
+    """Which rows are no remark or repeated header, which are empty, and which hold a word and no number."""
     numeric = [j for j in values if layout.kinds[j] == NUMBER]
     kept, empty = np.ones(len(frame), bool), np.ones(len(frame), bool)
-    words = np.zeros(len(frame), int)
+    remarks, worded = np.zeros((2, len(frame)), bool)
     has_number = np.zeros(len(frame), bool)
     for column in values.values():
         has_number |= ~np.isnan(column)
@@ -96,14 +101,17 @@ def _classify_rows(
                 continue
             # In a single column, one word stands in for a sample, unless it is the header again.
             is_remark = len(layout.kinds) > 1 or " " in cell.strip() or cell == "#" or labels[j][0] == cell
-            if (is_remark and not has_number[i]) or (j == numeric[0] == 0 and len(numeric) > 1 and cell[0].isalpha()):
+            # A row such as 'Mean, 0.3, 0.1' has numbers, but is no sample.
+            is_label = j == 0 and j in numeric and len(numeric) > 1 and cell[0].isalpha()
+            if (is_remark and not has_number[i]) or is_label:
                 kept[i] = False
-                words[i] += cell != "#"
+                remarks[i] |= cell != "#"
             elif j in numeric and kept[i]:
+                worded[i] = not has_number[i]
                 unread.cells += 1
                 unread.example = unread.example or f"{quoted(cell)} on line {frame.index[i]:,}"
-    unread.rows += int(np.count_nonzero(words))
-    return kept, empty
+    unread.rows += int(np.count_nonzero(remarks))
+    return kept, empty, worded
 
 
 def _without_spacing(empty: Mask) -> tuple[Mask | slice, list[str]]:

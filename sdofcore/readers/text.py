@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from sdofcore.progress import Progress
-from sdofcore.readers.cells import BLANK, NUMBER, STAMP, TEXT, kind_of, numbers
+from sdofcore.readers.cells import BLANK, NUMBER, STAMP, TEXT, Row, kind_of, numbers
 from sdofcore.readers.contents import Block, FileError, quoted
 from sdofcore.readers.decoding import decoded
 from sdofcore.readers.dialect import SPACES, find_separator, header_cells, split
-from sdofcore.readers.layout import COMMENT, Layout, Row, find_layout
+from sdofcore.readers.layout import COMMENT, Layout, find_layout
 from sdofcore.readers.limits import check_columns, check_samples, size_of
 from sdofcore.readers.tables import table_block
 

@@ -187,6 +187,11 @@ def test_a_workbooks_dates_and_numbers_kept_as_text():
     assert_is_the_signal(read(xlsx([["When", "Z"], *rows]), "a.xlsx"))
 
 
+def test_numbers_that_head_a_sheets_columns_are_names_as_typed():
+    rows = [["Time (s)", "Tip", 0.25], *np.column_stack([TIMES, SIGNAL, SIGNAL]).tolist()]
+    assert read(xlsx(rows)).names == ("Tip", "0.25")
+
+
 def test_thousands_grouped_in_text_cells_are_no_decimals():
     rows = [[f"{10 * i:,}", x] for i, x in enumerate(SIGNAL.tolist())]
     assert_is_the_signal(read(xlsx([["Time (ms)", "Z"], *rows]), "a.xlsx"))

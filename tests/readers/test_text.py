@@ -56,6 +56,11 @@ SPELLINGS = {
     "microseconds": table("{ms}000,{x}", "Time [µs],Z (m/s²)"),
     "nanoseconds since 1970": table("170000000{ms:04}000000,{x}", "timestamp,Z (m/s²)"),
     "seconds since 1970": table("170000000{t:.2f},{x}", "timestamp,Z (m/s²)"),
+    "full-width brackets": table("{ms},{x}", "時間（ms）,Z（m/s²）"),
+    "full-width number": with_line(100, "0.98," + "".join(chr(ord(c) + 0xFEE0) for c in str(SIGNAL[98])), 1),
+    "full-width rate above": table("{x}", "Fs＝１００\nZ (m/s²)"),
+    "one column with units in its cells": table("{x} m/s²", "Sample rate: 100 Hz\nZ"),
+    "one column and a last word": table("{x}", "Sample rate: 100 Hz\nZ (m/s²)") + "END\n\n",
     "rate above": table("{x}", "Sample rate: 100 Hz\nZ (m/s²)"),
     "interval above": table("{x}", "# dt = 10 ms\nZ (m/s²)"),
     "one column of decimal commas": table("{x:.3f}", "Fs (kHz);0,1\nZ (m/s²)").replace(".", ","),
@@ -128,6 +133,24 @@ def test_missing_samples_keep_their_places_without_a_time_column():
     for missing in ("", "NaN"):
         text = pd.Series(values, name="x").to_csv(index=False, na_rep=missing)
         np.testing.assert_array_equal(read(text, sample_rate=1).values, values)
+
+
+@pytest.mark.parametrize("mark", [",", "."])
+def test_counts_in_grouped_thousands_are_no_decimals(mark):
+    counts = np.rint(1000 * SIGNAL).astype(int)
+    record = read(table("{ms};{x:,}", "time_ms;z", values=counts).replace(",", mark))
+    np.testing.assert_array_equal(record.values, counts)
+
+
+@pytest.mark.parametrize("whole", [2, -999])
+def test_three_decimals_among_whole_numbers_stay_decimals(whole):
+    values = np.where(np.arange(300) % 5, np.abs(SIGNAL).round(2) + 1.001, whole).round(3)
+    np.testing.assert_array_equal(read(table("{ms};{x:g}", "time_ms;z", values=values)).values, values)
+
+
+def test_a_word_inside_a_lone_column_is_a_missing_sample():
+    record = read("x\n" + "0.5\n-0.25\n" * 3 + "ERR\n0.75\nEOF\n", sample_rate=1)
+    np.testing.assert_array_equal(record.values, [0.5, -0.25] * 3 + [np.nan, 0.75])
 
 
 def test_a_cut_last_line_is_left_out_and_named():
