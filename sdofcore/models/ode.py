@@ -75,12 +75,17 @@ def fit_ode(record: Record, *, force: Record | str | None = None) -> OdeFit:
     raise ValueError(f"the equation cannot be fitted to this record: {cause}; use identify")
 
 
+def _scan(samples: int) -> Floats:
+    """(log θ, log ζ) of broad resonances across the whole range."""
+    return np.log([(theta, _START_ZETA) for theta in np.geomspace(6 / samples, 2.9, 24)])
+
+
 def _starts(values: Floats) -> Floats:
     """(log θ, log ζ) at the peak and on a scan, since a tone in the force can outshine the resonance."""
     spectrum = power(np.nan_to_num(values - np.nanmean(values)), 2 * values.size)
     peak = math.pi * (2 + spectrum[2:].argmax()) / values.size
-    scan = [(theta, _START_ZETA) for theta in np.geomspace(6 / values.size, 2.9, 24)]
-    return np.log([*scan, *((peak, each) for each in (_START_ZETA, 0.02, min(2 / (peak * values.size), _START_ZETA)))])
+    zetas = (_START_ZETA, 0.02, min(2 / (peak * values.size), _START_ZETA))
+    return np.vstack([_scan(values.size), np.log([(peak, zeta) for zeta in zetas])])
 
 
 def _result(
@@ -153,14 +158,13 @@ def _estimate(problem: Driven, x: Floats, sample_rate: float) -> Estimate:
     return Estimate(theta * sample_rate / math.tau, zeta, errors[0], errors[1], freedom)
 
 
-def _best_driven(record: Record, force: Floats) -> tuple[OdeFit, Driven, Floats]:
+def _best_driven(record: Record, force: Floats, starts: Floats) -> tuple[OdeFit, Driven, Floats]:
     """The best fit over the quantities and the kinds of force, its problem, and its scaled residual."""
     values = record.values.ravel()
     mean, force_scale = np.nanmean(values), float(np.abs(force).max())
     scale = float(np.nanmax(np.abs(values - mean)))
-    scaled, starts = (values - mean) / scale, _starts(values)
     choices = product(derivative_orders(record, forced=True), (False, True))
-    problems = [Driven(scaled, force / force_scale, *choice) for choice in choices]
+    problems = [Driven((values - mean) / scale, force / force_scale, *choice) for choice in choices]
     (_, x), problem = min(((each.fit(starts), each) for each in problems), key=lambda pair: pair[0][0])
     estimate, (linear, fitted) = _estimate(problem, x, record.sample_rate), problem.solve(x)
     linear = linear * scale / estimate.omega_n**problem.derivative
@@ -171,11 +175,13 @@ def _best_driven(record: Record, force: Floats) -> tuple[OdeFit, Driven, Floats]
 def rough_linear_fit(response: Record, force: Floats) -> OdeFit:
     """Least squares on a record that `fit_ode` refuses, with unbounded intervals since the model is wrong."""
     note = "No linear oscillator describes this record, so these estimates have no intervals."
-    return replace(_best_driven(response, force)[0], frequency_error=math.inf, zeta_error=math.inf, notes=(note,))
+    # Not from the peak: a sharp fit to one line of a nonlinear response is a poor start for a hybrid.
+    fit = _best_driven(response, force, _scan(response.samples))[0]
+    return replace(fit, frequency_error=math.inf, zeta_error=math.inf, notes=(note,))
 
 
 def _fit_driven(record: Record, force: Floats, notes: tuple[str, ...]) -> OdeFit:
-    fit, problem, residual = _best_driven(record, force)
+    fit, problem, residual = _best_driven(record, force, _starts(record.values.ravel()))
     share, explained = patterned_share(residual, problem.response), 1 - residual.var() / problem.response.var()
     if share > _MOST_PATTERN or explained * record.samples < 30:
         modes = ", ".join(f"{mode.frequency:.4g}" for mode in identify(record).modes[:8])

@@ -6,8 +6,9 @@ A row's tick is the number of sampling periods since the first row, so a gap ski
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage, optimize
+from scipy import ndimage
 
 from sdofcore.checks import Floats
 
@@ -116,7 +117,7 @@ def _by_phase(stamps: Floats) -> Ticks | None:
     if np.percentile(np.abs(phasors), 10) < 0.35:
         return None
     # The count of lost samples can only grow, which tells a late stamp from a gap.
-    lost = np.rint(optimize.isotonic_regression(cycles - rows).x).astype(np.int64)
+    lost = np.rint(scipy.optimize.isotonic_regression(cycles - rows).x).astype(np.int64)
     return rows + lost - lost[0]
 
 

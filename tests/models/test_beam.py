@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from finite_elements import released_beam
@@ -14,7 +16,7 @@ def test_a_finite_element_beam_gives_back_its_stiffness_damping_and_motion(suppo
     clean, _, zeta = released_beam(80, supports, [*PLACES, 0.65], TIMES)
     values = 1e-3 * (clean[:, :3] + np.random.default_rng(0).normal(0, 0.002, (512, 3))) + 5
     values[50:60, 1] = np.nan
-    fit = fit_beam(Record(values, 512), positions=2 * PLACES, length=2, supports=supports)
+    fit = pickle.loads(pickle.dumps(fit_beam(Record(values, 512), positions=2 * PLACES, length=2, supports=supports)))
     assert fit.stiffness == pytest.approx(80 * 2**4, rel=2e-4)
     assert [mode.omega_n for mode in fit.modes[:2]] == pytest.approx(np.square(ROOTS[supports]) * 80**0.5, rel=1e-4)
     assert [mode.zeta for mode in fit.modes[:2]] == pytest.approx(zeta[:2], rel=0.1)

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -36,7 +38,7 @@ def test_intervals_match_the_exact_posterior(quantity, reweight, tolerance):
 )
 def test_records_are_pooled_or_thinned_into_range(options):
     record = simulated(**options)
-    result = sd.flow_posterior(record, rng=0)
+    result = pickle.loads(pickle.dumps(sd.flow_posterior(record, rng=0)))
     assert_matches_the_grid(result, record, 0.1)
     assert result.effective_share > 0.4
 

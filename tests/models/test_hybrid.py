@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
@@ -48,6 +50,13 @@ def test_a_cubic_spring_is_found_where_the_linear_fit_is_wrong(cubic, quantity):
     assert np.std(fit.restoring(places) / cubic - places**3) < 0.1 * np.std(places**3)
     assert shares == sorted(shares)
     assert shares[-1] == 1
+
+
+def test_a_spring_too_stiff_for_fit_ode_is_learned_and_survives_pickling():
+    record = simulate_forced(Oscillator(60, 0.03), duration=2, noise=0.001, cubic=3, rng=0)
+    fit = pickle.loads(pickle.dumps(fit_hybrid(record, force="force", rng=0)))
+    assert (fit.omega_n, fit.zeta) == pytest.approx((60, 0.03), rel=0.03)
+    assert fit.linear.interval("zeta") == (0, np.inf)
 
 
 @pytest.mark.parametrize(("noise", "force_noise"), [(0.0, 0.0), (0.0099, 0.0), (0.0, 0.15)])

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from scipy.interpolate import CubicSpline
@@ -16,7 +18,7 @@ def ring(times, omega=0.4, zeta=0.03):
 def test_the_field_follows_the_closed_form_between_samples():
     times = np.arange(301) / 2
     values = ring(times) + 5e-6
-    fit = fit_neural_field(Record(values, 2, start=10), rng=0)
+    fit = pickle.loads(pickle.dumps(fit_neural_field(Record(values, 2, start=10), rng=0)))
     assert (fit.omega_n, fit.zeta) == pytest.approx((0.4, 0.03), rel=1e-3)
     assert fit.displacement(times + 10.2) == pytest.approx(ring(times + 0.2), abs=2e-9)
     assert np.isnan(fit.displacement([9.0, 170.0])).all()
