@@ -59,15 +59,15 @@ def _surface(land: Landscape, surface: Surface, shade: Any, levels: dict[str, fl
         image,
         hv.Path([(lines["x"], lines["y"])]).opts(color="white", alpha=0.7, line_width=1),
         *paths,
-        hv.Labels(labels, ["x", "y"], "text").opts(text_font_size="11px", text_color=style.INK, hooks=[_back_labels]),
+        hv.Labels(labels, ["x", "y"], "text").opts(hooks=[_style_labels]),
         *_cross(truth.omega_n, truth.zeta),
         diamonds([(fit.omega_n, fit.zeta)]),
     ]
     return framed(layers, OMEGA_LABEL, ZETA_LABEL, grid=False, xlim=image.range(0), ylim=image.range(1))
 
 
-def _back_labels(plot: Any, _: Any) -> None:
-    plot.handles["glyph"].update(**style.LABEL_BACKING)
+def _style_labels(plot: Any, _: Any) -> None:
+    plot.handles["glyph"].update(**style.CONTOUR_LABEL)
 
 
 def _nlml(land: Landscape) -> hv.Overlay:

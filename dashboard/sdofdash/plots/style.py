@@ -30,8 +30,10 @@ TRUTH: dict[str, Any] = {"line_color": "black", "line_dash": [5, 5], "line_width
 FONT = "system-ui, sans-serif"
 # Text within a plot. A bare font name would be taken for a column's.
 LABEL: dict[str, Any] = {"text_font": value(FONT), "text_font_size": "11px"}
-# What keeps a contour's label legible on any shade.
-LABEL_BACKING: dict[str, Any] = {
+# Backed, to be legible on any shade.
+CONTOUR_LABEL: dict[str, Any] = {
+    **LABEL,
+    "text_color": INK,
     "background_fill_color": "white",
     "background_fill_alpha": 0.88,
     "padding": (3, 1),

@@ -48,8 +48,7 @@ class SurfaceView(View):
         shading = Image(color_mapper=LinearColorMapper(palette=Cividis256, low=0, high=255))
         self.draw(self.layer("shading", "image", "x", "y", "dw", "dh"), shading)
         self.draw(self.layer("contours", "x", "y"), Line(line_color="white", line_alpha=0.8, line_width=1.2))
-        labels = Text(anchor="center", text_color=style.INK, **style.LABEL, **style.LABEL_BACKING)
-        self.draw(self.layer("labels", "x", "y", "text"), labels)
+        self.draw(self.layer("labels", "x", "y", "text"), Text(anchor="center", **style.CONTOUR_LABEL))
         if annotated:
             self.draw(self.layer("nyquist", "x"), VSpan(line_color="white", line_dash=[4, 4]))
             path = self.layer("path", "x", "y")
