@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from sdofcore import HybridFit, Record
 from sdofdash.plots import style
 from sdofdash.plots.axes import clamp_window, extreme_indices
+from sdofdash.plots.signal import MAX_POINTS
 from sdofdash.plots.view import compact, without_tex
 from sdofdash.units import time_label, value_label
 
 Array = NDArray[np.float64]
 
-MAX_POINTS = 2000
 _CYCLES = 16  # more would merge into a band
 _FRAMES, _FRAMES_A_CYCLE, _BEAM_POINTS = 240, 48, 41
 
@@ -34,10 +34,20 @@ def axes(x_label: str, y_label: str, **options: Any) -> Any:
     return plot
 
 
-def over_time(channel: Record, times: Array, measured: Array, fitted: Array) -> Any:
+def _time_axes(channel: Record) -> Any:
     plot = axes(time_label(channel), value_label(channel))
     plot.x_range.range_padding = 0.01
-    plot.scatter(*_thinned(times, measured), size=4, color=style.DATA, line_color=None)
+    return plot
+
+
+def _samples(channel: Record, times: Array, values: Array) -> Any:
+    plot = _time_axes(channel)
+    plot.scatter(*_thinned(times, values), size=4, color=style.DATA, line_color=None)
+    return plot
+
+
+def over_time(channel: Record, times: Array, measured: Array, fitted: Array) -> Any:
+    plot = _samples(channel, times, measured)
     plot.line(*_thinned(times, fitted), color=style.MODEL, line_width=1.5, line_join="round")
     return plot
 
@@ -45,9 +55,7 @@ def over_time(channel: Record, times: Array, measured: Array, fitted: Array) -> 
 def fit_and_residuals(
     channel: Record, times: Array, measured: Array, fitted: Array, frequency: float
 ) -> dict[str, Any]:
-    residuals = axes(time_label(channel), value_label(channel))
-    residuals.x_range.range_padding = 0.01
-    residuals.scatter(*_thinned(times, measured - fitted), size=4, color=style.DATA, line_color=None)
+    residuals = _samples(channel, times, measured - fitted)
     residuals.hspan([0], color=style.MODEL)
     width, peak = _CYCLES / frequency, times[np.nanargmax(np.abs(fitted - np.nanmean(fitted)))]
     start, end = clamp_window((peak - width / 8, peak + 7 * width / 8), (times[0], times[-1]))
@@ -99,8 +107,7 @@ def learned_force(fit: HybridFit, cubic: float | None) -> Any:
 
 
 def clean_states(channel: Record, times: Array, states: Array) -> Any:
-    plot = axes(time_label(channel), value_label(channel))
-    plot.x_range.range_padding = 0.01
+    plot = _time_axes(channel)
     plot.multi_line([times] * len(states), list(states), color=style.MODEL, line_alpha=0.3)
     shown = channel.times <= times[-1]
     plot.scatter(channel.times[shown], channel.values.ravel()[shown], size=5, color=style.MUTED, line_color=None)
