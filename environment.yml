@@ -10,6 +10,7 @@ dependencies:
   - holoviews>=1.21,<2
   - jinja2>=3.1,<4
   - latex2mathml>=3.77,<4
+  - loky>=3.4,<4
   - markdown-it-py>=3,<5
   - markupsafe>=2.1,<4
   - mdit-py-plugins>=0.4,<1
@@ -22,6 +23,8 @@ dependencies:
   - pillow>=10,<14
   - python-dateutil>=2.9,<5
   - scipy>=1.14,<2
+  - threadpoolctl>=3.5,<4
+  - tqdm>=4.66,<5
   - xlrd>=2,<3
   - pip
   - pip:

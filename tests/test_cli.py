@@ -62,6 +62,7 @@ def test_options_reach_the_reader_and_the_fit(capsys):
         ("fit a.csv --report ./a.csv", "the record itself"),
         ("fit a.csv --report bare.txt", "no web page"),
         ("fit a.csv --report absent/a.html", "no folder"),
+        ("fit a.csv --report mine.html", "not written by sdof fit"),
         ("simulate a.csv", "--overwrite"),
         ("simulate b.wav", "CSV"),
         ("simulate absent/b.csv", "cannot write"),
@@ -72,6 +73,7 @@ def test_options_reach_the_reader_and_the_fit(capsys):
 )
 def test_an_error_is_one_line_and_changes_no_file(capsys, command, cause):
     Path("bare.txt").write_text("1.5\n-2.5\n0.5\n")
+    Path("mine.html").write_text("<p>My own page</p>")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert main(command.split(), render_report=lambda result, title: title) != 0
     out, err = capsys.readouterr()

@@ -9,7 +9,7 @@ import sdofcore
 
 ROOT = Path(__file__).parents[1]
 # Whatever is not listed is physics or plumbing, the lowest layer.
-LAYERS = {"gp": 1, "classical": 1, "modal": 2, "studies": 2, "models": 2, "cli": 3, "__init__": 3}
+LAYERS = {"gp": 1, "classical": 1, "modal": 2, "studies": 2, "models": 2, "batch": 3, "cli": 4, "__init__": 4}
 
 
 def imports_of_the_library(folder):

@@ -1,19 +1,17 @@
 """An identification as one HTML file, which needs no server and requests nothing from any host."""
 
 from collections.abc import Callable, Mapping
-from importlib.metadata import version
 from typing import Any
 
 from bokeh.core.types import ID
 from bokeh.embed import json_item
-from bokeh.resources import Resources
 
 from sdofcore import Identification
 from sdofdash import summary
-from sdofdash.assets import TEMPLATES, read_asset
 from sdofdash.plots.fitted import with_modes
 from sdofdash.plots.modal import mode_pictures, mode_views, record_pictures, record_views
 from sdofdash.plots.view import Picture, View
+from sdofdash.standalone import standalone_page
 
 
 def render_report(
@@ -38,7 +36,9 @@ def render_report(
             progress(index / len(identification.modes))
         plots += _serialised(views, mode_pictures(mode, record), f"-{index + 1}")
 
-    return TEMPLATES.get_template("report.html").render(
+    return standalone_page(
+        "report.html",
+        ("shell", "data"),
         title=title,
         band=identification.band,
         texts=summary.overview(identification) | summary.extent(record),
@@ -47,9 +47,6 @@ def render_report(
         channels=summary.channel_rows(record, record),
         notes=summary.note_rows(identification),
         plots=plots,
-        version=version("sdofcore"),
-        style=read_asset("shell.css") + read_asset("data.css"),
-        scripts=Resources(mode="inline", components=["bokeh"], log_level="warn").js_raw,
     )
 
 

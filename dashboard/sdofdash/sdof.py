@@ -1,20 +1,22 @@
-"""The `sdof` command: the library's command line, with the dashboard's plots for its report."""
+"""The `sdof` command: the library's command line, with the dashboard's plots for its reports."""
 
 import logging
 import warnings
+from typing import Any
 
-from sdofcore import Identification, cli
+from sdofcore import cli
 
 
-def _render_report(identification: Identification, title: str) -> str:
+def _render_report(found: Any, title: str) -> str:
     # Imported late, since only --report needs Bokeh.
+    from sdofdash.batch_report import render_batch_report
     from sdofdash.report import render_report
 
-    return render_report(identification, title)
+    return render_batch_report(found, title) if isinstance(found, list) else render_report(found, title)
 
 
 def main() -> int:
-    # Standard error is kept for one line. What matters in these libraries' remarks is in the record's notes.
+    # Standard error is kept for our own words. What matters in these libraries' remarks is in the record's notes.
     logging.disable(logging.WARNING)
     warnings.filterwarnings("ignore", module="openpyxl")
     return cli.main(render_report=_render_report)

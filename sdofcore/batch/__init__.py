@@ -1,0 +1,1 @@
+"""`identify` over many files and windows, on local processes or a cluster, into a table that a rerun finishes."""

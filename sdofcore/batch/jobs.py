@@ -1,0 +1,86 @@
+"""What a worker does, here or on a cluster."""
+
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from sdofcore.batch.rows import Row
+from sdofcore.batch.settings import Settings
+from sdofcore.batch.windows import window_edges
+from sdofcore.modal.identify import identify
+from sdofcore.readers.contents import MissingRateError
+from sdofcore.readers.read import read_record
+from sdofcore.record import Record
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The rows of one window or file. They are `lasting` unless another try might do better."""
+
+    rows: list[Row]
+    lasting: bool = True
+
+
+def failure(blank: Row, error: Exception) -> Outcome:
+    """`blank` says which file and window failed."""
+    match error:
+        case MissingRateError():
+            cause = f"{error} (--rate HZ)"
+        case ValueError() | ChildProcessError():
+            cause = str(error)
+        case OSError():
+            cause = f"cannot open it: {error.strerror}"
+        case MemoryError():
+            cause = "there is not enough memory; use fewer --workers, --every or one --channel"
+        case _:
+            cause = f"the fit failed with {type(error).__name__}: {error}"
+    return Outcome([blank._replace(error=cause)], lasting=isinstance(error, ValueError))
+
+
+def attempt(blank: Row, job: Callable[..., Outcome | Record], *arguments: Any) -> Outcome | Record:
+    try:
+        _use_one_thread()
+        return job(blank, *arguments)
+    except Exception as error:
+        # Whatever one file does, the others are still wanted.
+        return failure(blank, error)
+
+
+def read_file(blank: Row, source: Path | bytes, settings: Settings) -> Outcome | Record:
+    """The file's rows, or its record if that has several windows for the workers to share."""
+    with source.open("rb") if isinstance(source, Path) else _named(source, blank.file) as file:
+        record = read_record(file, sample_rate=settings.rate, channel=settings.channel, quantity=settings.quantity)
+    start, *inner, end = window_edges(record, settings.every, settings.band)
+    if inner:
+        return record
+    return attempt(Row(blank.file, start, end, frequency_unit=record.frequency_unit), fit_window, record, settings)
+
+
+def fit_window(blank: Row, record: Record, settings: Settings) -> Outcome:
+    rows = []
+    for number, mode in enumerate(identify(record, band=settings.band).modes, 1):
+        estimates: dict[str, Any] = {}
+        for name in ("frequency", "zeta"):
+            low, high = mode.interval(name)
+            estimates |= {name: float(getattr(mode, name)), f"{name}_low": float(low), f"{name}_high": float(high)}
+        rows.append(blank._replace(mode=number, **estimates))
+    return Outcome(rows or [blank])
+
+
+def _named(content: bytes, name: str) -> io.BytesIO:
+    file = io.BytesIO(content)
+    file.name = name
+    return file
+
+
+@cache
+def _use_one_thread() -> None:
+    """The workers already fill the cores, and a sum's last digits depend on how many threads share it."""
+    import_module("scipy.linalg")  # SciPy has its own BLAS, which can be limited only once it is loaded
+    threadpool_limits(1)

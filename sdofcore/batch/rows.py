@@ -1,0 +1,54 @@
+"""The table's rows, and their form in a CSV file."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Row(NamedTuple):
+    """A mode with its 95% intervals; or, with no `mode`, a window that has none or an `error`."""
+
+    file: str
+    window_start: float | None = None
+    window_end: float | None = None
+    mode: int | None = None
+    frequency: float | None = None
+    frequency_low: float | None = None
+    frequency_high: float | None = None
+    zeta: float | None = None
+    zeta_low: float | None = None
+    zeta_high: float | None = None
+    error: str = ""
+    frequency_unit: str = ""
+
+
+def header(with_unit: bool) -> bytes:
+    return _line(Row._fields if with_unit else Row._fields[:-1])
+
+
+def line(row: Row, with_unit: bool) -> bytes:
+    error = re.sub(r"^(?=[=+\-@])", "'", " ".join(row.error.replace("\0", " ").split()))
+    cells = row._replace(file=spelled(row.file), error=error)
+    return _line(cells if with_unit else cells[:-1])
+
+
+def could_begin_row(text: bytes, file: str) -> bool:
+    first = _line([spelled(file), ""]).removesuffix(b"\n")
+    return first.startswith(text) or text.startswith(first)
+
+
+def spelled(file: str) -> str:
+    """A path as valid Unicode, with "./" before one that a spreadsheet might take for a formula or a number."""
+    text = os.fsencode(file).decode(errors="backslashreplace")
+    is_plain = re.match(r"[\w./\\]", text) and re.search(r"[/\\]|\.[A-Za-z]{2}", text)
+    return text if is_plain else f"./{text}"
+
+
+def _line(cells: Iterable[object]) -> bytes:
+    text = io.StringIO()
+    # The writer's own line ending makes it quote both characters in a cell.
+    csv.writer(text).writerow(cells)
+    return text.getvalue().removesuffix("\r\n").encode(errors="backslashreplace") + b"\n"

@@ -1,0 +1,34 @@
+"""What the commands' parsers share."""
+
+import argparse
+import re
+from typing import NoReturn
+
+from sdofcore.record import QUANTITIES
+
+
+class UsageError(ValueError):
+    """The command was mistyped."""
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see '{self.prog} --help'")
+
+
+def number(text: str) -> float:
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} could be {text.replace(',', '')} or {text.replace(',', '.')}")
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a plain number") from None
+
+
+def add_record_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--rate", type=number, metavar="HZ", help="the sample rate, in place of the file's")
+    parser.add_argument(
+        "--channel", action="append", metavar="NAME", help="a name, or a number from 1; may be repeated"
+    )
+    parser.add_argument("--quantity", type=str.lower, choices=QUANTITIES[:3], help="what was measured")
+    parser.add_argument("--band", type=number, nargs=2, metavar=("LO", "HI"), help="look between these frequencies")
