@@ -1,5 +1,8 @@
 """Which files a batch reads."""
 
+# Unlike pathlib's tests, those of os.path do not raise in a folder that may not be searched.
+# ruff: noqa: PTH112, PTH114
+
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -22,10 +25,10 @@ def find_files(paths: Sequence[Path], outputs: Sequence[Path], tell: Tell) -> li
     empty = []
     for path in paths:
         count = len(files)
-        for file in _walk(path, frozenset()) if path.is_dir() else [path]:
+        for file in _walk(path, frozenset()) if os.path.isdir(path) else [path]:
             if not (_is_hidden(file) or _is_output(file) or os.path.realpath(file) in own):
                 # A folder is among them only if it cannot be listed, which deserves an error row.
-                wanted = file is path or file.suffix.lower() in FILE_SUFFIXES or file.is_dir()
+                wanted = file is path or file.suffix.lower() in FILE_SUFFIXES or os.path.isdir(file)
                 (files if wanted else others).append(file)
         if len(files) == count and (path.is_dir() or _is_hidden(path)):
             empty.append(path)
@@ -39,7 +42,7 @@ def find_files(paths: Sequence[Path], outputs: Sequence[Path], tell: Tell) -> li
     if others:
         tell(f"passed over {counted(len(others), 'file')} without a record's suffix, such as {str(others[0])!r}")
     # A file is known by its own name rather than a link's.
-    return sorted(files, key=lambda file: (os.path.islink(file), sort_key(str(file))))  # noqa: PTH114
+    return sorted(files, key=lambda file: (os.path.islink(file), sort_key(str(file))))
 
 
 def sort_key(name: str) -> bytes:
@@ -67,7 +70,7 @@ def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
         yield folder
         return
     for child in children:
-        if not os.path.isdir(child):  # noqa: PTH112
+        if not os.path.isdir(child):
             yield child
         elif not _is_hidden(child):
             yield from _walk(child, above | {real})

@@ -39,6 +39,9 @@ class Results:
             )
         if not (is_whole or is_new):
             tell(f"{out.name!r} was cut short; its last rows are restored")
+        given = set(map(os.path.realpath, files))
+        unnamed = [name for name, path in paths.items() if os.path.realpath(path) not in given]
+        _mention(unnamed, "from an earlier run will stay in the table", tell)
         self.total = len(paths)
         self.pending = _pending(ledger, paths, home, tell)
         self._table.rewrite()
@@ -87,16 +90,17 @@ def _pending(ledger: Ledger, paths: dict[str, Path], home: Path, tell: Tell) -> 
     absent = [name for name in entries if name not in paths]
     # Results outlive their record, which may have been archived. Its failure to be read does not, nor a second name.
     dropped = {name for name in absent if entries[name].unread or os.path.lexists(home / name)}
-    for names, news in (
-        (changed, "changed since the last run, and will be fitted again"),
-        (sorted(dropped), "left the table, being gone or reached twice"),
-        ([name for name in absent if name not in dropped], "can no longer be found; the rows are kept"),
-    ):
-        if names:
-            tell(f"{counted(len(names), 'file')} ({names[0]!r}{', ...' * (len(names) > 1)}) {news}")
+    _mention(changed, "changed since the last run, and will be fitted again", tell)
+    _mention(sorted(dropped), "left the table, being gone or reached twice", tell)
+    _mention([name for name in absent if name not in dropped], "can no longer be found; the rows are kept", tell)
     ledger.forget([*changed, *dropped])
     finished = {name for name, entry in ledger.entries().items() if entry.finished}
     return [Input(name, paths[name], stamps[name], ledger.windows(name)) for name in paths if name not in finished]
+
+
+def _mention(names: Sequence[str], news: str, tell: Tell) -> None:
+    if names:
+        tell(f"{counted(len(names), 'file')} ({names[0]!r}{', ...' * (len(names) > 1)}) {news}")
 
 
 def _relative(path: Path, start: Path) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from batch.records import RATE, save, snapshot, vibration
+from batches.records import RATE, save, snapshot, vibration
 
 from sdofcore import identify, read_record
 

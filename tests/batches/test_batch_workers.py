@@ -14,7 +14,7 @@ from pathlib import Path
 import dask
 import psutil
 import pytest
-from batch.records import read_or_die, save, vibration
+from batches.records import read_or_die, save, vibration
 from distributed import Client, LocalCluster
 from threadpoolctl import threadpool_info
 

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from batch.records import save, snapshot, vibration
+from batches.records import save, snapshot, vibration
 
 from sdofcore.batch import jobs
 
@@ -106,6 +106,14 @@ def test_an_archived_record_keeps_its_rows_and_that_is_said(batch):
     assert batch("in") == 0
     assert OUT.read_bytes() == before
     assert "'in/a.csv') can no longer be found" in batch.said
+
+
+def test_files_that_only_an_earlier_run_named_stay_and_are_kept_up_to_date(batch):
+    batch("in/a.csv")
+    save("in/a.csv", vibration(7))
+    batch("in/c.csv")
+    assert "'in/a.csv') from an earlier run" in batch.said
+    assert OUT.read_bytes() == afresh(batch, "in")
 
 
 def test_names_lead_from_the_first_runs_folder_wherever_the_rerun_is(batch, monkeypatch):
