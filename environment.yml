@@ -4,7 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
-  - bokeh>=3.7,<4
+  - bokeh>=3.8,<4
   - contourpy>=1.2,<2
   - h5py>=3.11,<4
   - holoviews>=1.21,<2
@@ -21,9 +21,11 @@ dependencies:
   - panel>=1.9.4,<2
   - param>=2.2,<3
   - pillow>=10,<14
+  - psutil>=5.9,<8
   - python-dateutil>=2.9,<5
   - scipy>=1.14,<2
   - threadpoolctl>=3.5,<4
+  - tornado>=6.4,<7
   - tqdm>=4.66,<5
   - xlrd>=2,<3
   - pip

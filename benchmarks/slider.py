@@ -8,78 +8,15 @@ and the browser alone. Steps alternate between the two, so both meet the same lo
 
 import argparse
 import multiprocessing
-import shutil
-import socket
 import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import parse_qs, urlsplit
 
-from playwright.sync_api import Browser, Page, sync_playwright
-
-SLIDER = "[data-control=omega_n] input[type=range]"
-
-# Milliseconds from a slider's input event to the frame after the last view has painted the answer.
-TIME_STEP = """async ([selector, direction]) => {
-  const frame = () => new Promise(requestAnimationFrame)
-  const page = document.getElementById("page")
-  const waiting = new Set([...Bokeh.index.all_views()].filter((view) => view.repainted))
-  const shown = [...document.querySelectorAll(".plot")].filter((plot) => plot.checkVisibility())
-  if (waiting.size !== shown.length) throw new Error("a view is missing")
-  const listeners = [...waiting].map((view) => {
-    const listener = () => page.hasAttribute("data-busy") || waiting.delete(view)
-    view.repainted.connect(listener)
-    return () => view.repainted.disconnect(listener)
-  })
-  const slider = document.querySelector(selector)
-  const start = performance.now()
-  slider.stepUp(direction)
-  slider.dispatchEvent(new Event("input"))
-  while (waiting.size) {
-    if (performance.now() - start > 20000) throw new Error("a view did not repaint")
-    await frame()
-  }
-  await frame()
-  const elapsed = performance.now() - start
-  listeners.forEach((disconnect) => disconnect())
-  return elapsed
-}"""
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-def wait_for_port(port: int) -> None:
-    deadline = time.monotonic() + 60
-    while time.monotonic() < deadline:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.02)
-    raise TimeoutError(f"nothing is listening on port {port}")
-
-
-@contextmanager
-def live_server() -> Iterator[int]:
-    port = free_port()
-    command = [
-        sys.executable,
-        "-c",
-        "from sdofdash.cli import main; main()",
-        "--no-browser",
-        f"--port={port}",
-    ]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
-        try:
-            wait_for_port(port)
-            yield port
-        finally:
-            server.terminate()
+from playwright.sync_api import Browser, Page
+from servers import SLIDER, Visitor, chromium, free_port, live_server, settle, wait_for_port
 
 
 def serve_ready_made(port: int) -> None:
@@ -113,22 +50,6 @@ def ready_made_server() -> Iterator[int]:
     finally:
         server.terminate()
         server.join()
-
-
-def settle(page: Page) -> None:
-    page.wait_for_selector("#page:not([data-busy])", timeout=300_000)
-    page.evaluate("async () => { await new Promise(requestAnimationFrame); await new Promise(requestAnimationFrame) }")
-
-
-class Visitor:
-    def __init__(self, browser: Browser, port: int) -> None:
-        self.page = browser.new_page(viewport={"width": 1440, "height": 900})
-        self.page.goto(f"http://localhost:{port}/")
-        settle(self.page)
-
-    def step(self, direction: int) -> float:
-        self.page.wait_for_timeout(150)
-        return self.page.evaluate(TIME_STEP, [SLIDER, direction])
 
 
 def bytes_per_step(browser: Browser, port: int, steps: int) -> list[int]:
@@ -168,8 +89,8 @@ def fast_drag(page: Page) -> tuple[float, float]:
 
 
 def time_start(browser: Browser) -> float:
-    start = time.perf_counter()
-    with live_server() as port:
+    port, start = free_port(), time.perf_counter()
+    with live_server(port):
         visitor = Visitor(browser, port)
         elapsed = time.perf_counter() - start
         visitor.page.close()
@@ -180,15 +101,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Time the Explore page in Chromium.")
     parser.add_argument("--steps", type=int, default=21, choices=range(1, 41), metavar="1..40")
     steps = parser.parse_args().steps
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if chromium is None:
-        sys.exit("This benchmark needs Chromium on PATH.")
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
+    live_port = free_port()
+    with chromium() as browser:
         time_start(browser)  # fills the cache of compiled kernels
         start = statistics.median(time_start(browser) for _ in range(3))
-        with live_server() as live_port, ready_made_server() as peer_port:
+        with live_server(live_port), ready_made_server() as peer_port:
             sizes = bytes_per_step(browser, live_port, 5)
             live, peer = Visitor(browser, live_port), Visitor(browser, peer_port)
             for direction in [1] * steps + [-1] * steps:  # makes the peer's data

@@ -2,6 +2,8 @@
 // It is served as one module with lists.js and files.js.
 
 const VIEW_KEYS = new Set(["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "Escape"])
+const PING_MILLISECONDS = 5000
+const MOST_UNANSWERED_PINGS = 3
 
 const all = (selector) => document.querySelectorAll(selector)
 
@@ -104,6 +106,31 @@ function removeCanvasTabStops() {
   for (const view of Bokeh.index.all_views()) view.events_el?.removeAttribute("tabindex")
 }
 
+// A network that vanishes closes no socket for minutes, so the page asks whether the server is still there.
+function watchConnection(model) {
+  const root = document.documentElement.dataset
+  let unanswered = 0
+  setInterval(() => {
+    if (root.connection === "lost") return
+    if (unanswered++ >= MOST_UNANSWERED_PINGS) root.connection = "silent"
+    model.send_msg({action: "ping"})
+  }, PING_MILLISECONDS)
+  return function heard() {
+    unanswered = 0
+    if (root.connection === "silent") delete root.connection
+  }
+}
+
+// Puts this page's settings into the links that ask for them.
+function carrySettings(query) {
+  const settings = new URLSearchParams(query)
+  for (const link of all("a[data-carry]")) {
+    const target = new URLSearchParams({page: new URLSearchParams(link.search).get("page")})
+    for (const key of link.dataset.carry.split(" ")) if (settings.has(key)) target.set(key, settings.get(key))
+    link.setAttribute("href", `?${target}`)
+  }
+}
+
 export function render({model}) {
   const page = document.getElementById("page")
   let controls = []
@@ -139,6 +166,7 @@ export function render({model}) {
     if (model.answered !== serial) return
     showValues()
     writeLink()
+    carrySettings(model.query)
     page.toggleAttribute("data-busy", false)
     if (!page.hasAttribute("data-ready")) becomeReady()
   }
@@ -180,13 +208,18 @@ export function render({model}) {
   bindFields(send)
   document.addEventListener("act", ({detail}) => send(detail.action, "", detail.value))
   const sendChunk = offerFiles(model, send)
+  const heard = watchConnection(model)
 
   model.on("progress", () => showProgress(model.progress))
   model.on("lists", showValues)
   model.on("sliders", buildControls)
   model.on("texts", () => showTexts(model.texts))
   for (const name of ["values", "query", "answered"]) model.on(name, settle)
-  model.on("msg:custom", (message) => ("upload" in message ? sendChunk(message) : save(message)))
+  model.on("msg:custom", (message) => {
+    heard()
+    if ("upload" in message) sendChunk(message)
+    if ("filename" in message) save(message)
+  })
   buildControls()
   settle()
 }

@@ -1,24 +1,88 @@
 """The `sdof-dashboard` command."""
 
 import argparse
+import os
+import re
 import sys
-import webbrowser
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-ADDRESS = "127.0.0.1"
+from sdofdash.serving.login import PASSWORD_VARIABLE
+from sdofdash.serving.origins import read_origin
 
 
-def _port(text: str) -> int:
-    if not (text.isdecimal() and 1 <= int(text) <= 65535):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a port; choose one from 1 to 65535")
-    return int(text)
+def _whole_number(most: int) -> Callable[[str], int]:
+    def read(text: str) -> int:
+        if not (text.isdecimal() and 1 <= int(text) <= most):
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to {most}")
+        return int(text)
+
+    return read
+
+
+def _address(text: str) -> str:
+    if not text.strip():  # Tornado would take it for every interface
+        raise argparse.ArgumentTypeError("it is empty; give 127.0.0.1 for this computer alone, or 0.0.0.0 for all")
+    return text.strip()
+
+
+def _origin(text: str) -> str:
+    try:
+        return read_origin(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _prefix(text: str) -> str:
+    path = f"/{text.strip('/')}".rstrip("/")
+    if not re.fullmatch(r"(/[\w~-][\w.~-]*)*", path, re.ASCII):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a plain path, such as /sdof")
+    return path
+
+
+def _add_server_options(parser: argparse.ArgumentParser) -> None:
+    """Where `panel serve` has another name for an option, that works too."""
+    add = parser.add_argument
+    add("--address", type=_address, default="127.0.0.1", help="0.0.0.0 lets the network in (default: %(default)s)")
+    add("--port", type=_whole_number(65535), default=5006, help="the port to listen on (default: %(default)s)")
+    add(
+        "--allow-origin",
+        "--allow-websocket-origin",
+        dest="origins",
+        metavar="HOST[:PORT]",
+        type=_origin,
+        action="append",
+        default=[],
+        help="what visitors type, if not this computer's own name or address; repeat it for several",
+    )
+    add("--prefix", metavar="PATH", type=_prefix, default="", help="serve under this path, such as /sdof")
+    add(
+        "--processes",
+        "--num-procs",
+        metavar="N",
+        type=_whole_number(1 if sys.platform == "win32" else 64),
+        default=1,
+        help="server processes to share the visitors among (default: %(default)s)",
+    )
+    add(
+        "--basic-auth",
+        dest="users",
+        metavar="FILE",
+        type=Path,
+        help=f"ask for a login from this JSON file of names and passwords; or set {PASSWORD_VARIABLE} to one password",
+    )
+    add(
+        "--max-upload",
+        metavar="MB",
+        type=_whole_number(10**6),
+        help="the largest file that a visitor may open (default: 200 on a shared server, else 1000)",
+    )
+    add("--no-browser", dest="browser", action="store_false", help="do not open the page in a browser")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="sdof-dashboard", description="Serve the dashboard on this computer.")
-    parser.add_argument("--port", type=_port, default=5006, help="the port to listen on (default: %(default)s)")
-    parser.add_argument("--no-browser", action="store_true", help="do not open the page in a browser")
+    parser = argparse.ArgumentParser(prog="sdof-dashboard", description="Serve the dashboard, to yourself or a class.")
+    _add_server_options(parser)
     figures = parser.add_subparsers(dest="command", metavar="[COMMAND]").add_parser(
         "figures",
         help="write the paper's six figures to a folder, and serve nothing",
@@ -58,24 +122,12 @@ def _write_figures(options: argparse.Namespace) -> None:
 
 
 def _serve(options: argparse.Namespace) -> None:
+    # The matrices are small, and BLAS threads that spin while they wait take the cores from other visitors.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imported late, so that --help and a mistyped option answer at once.
-    from panel.io.server import get_server
+    from sdofdash.serving.server import Options, serve
 
-    from sdofdash.app import create_app
-    from sdofdash.explore.scene import warm_up
-    from sdofdash.worker import POOL
-
-    origins = [f"{host}:{options.port}" for host in ("localhost", ADDRESS)]
     try:
-        server = get_server({"/": create_app}, port=options.port, address=ADDRESS, websocket_origin=origins)
-    except OSError as error:
-        sys.exit(f"Cannot listen on port {options.port}: {error.strerror}. Choose another with --port.")
-
-    POOL.submit(warm_up)
-    server.start()
-    url = f"http://localhost:{options.port}/"
-    print(f"The dashboard is at {url} (Ctrl+C stops it)", flush=True)
-    if not options.no_browser:
-        # A text-mode browser would not return until it was closed.
-        server.io_loop.run_in_executor(None, webbrowser.open, url)
-    server.io_loop.start()
+        serve(Options(**{name: value for name, value in vars(options).items() if name != "command"}))
+    except ValueError as error:
+        sys.exit(str(error))

@@ -13,6 +13,9 @@ from panel.io.state import set_curdoc
 
 from sdofdash.assets import TEMPLATES, read_asset
 
+# The URL keys that the link to the Methods page takes along from Explore.
+SYSTEM_KEYS = ("omega_n", "zeta", "noise", "seed")
+
 
 class Shell(JSComponent):
     """Drives the page's plain HTML: controls, text, address bar and downloads.
@@ -36,7 +39,10 @@ class Shell(JSComponent):
         self._on_action = on_action
 
     def _handle_msg(self, data: Any) -> None:
-        self._on_action(data)
+        if data["action"] == "ping":
+            self._send_msg({"pong": True})
+        else:
+            self._on_action(data)
 
     def download(self, filename: str, text: str) -> None:
         self._send_msg({"filename": filename, "text": text})
@@ -56,6 +62,8 @@ class _Template(pn.Template):
     def server_doc(self, doc: Document | None = None, *args: Any, **options: Any) -> Document:
         """Unless it is frozen, Bokeh walks every model of the document again for each root that is added."""
         document = doc or pn.state.curdoc or Document()
+        # Bokeh would reconnect to a new session, whose models the page does not know. A reload is the way back.
+        document.config.reconnect_session = document.config.notify_connection_status = False
         with document.models.freeze():
             return super().server_doc(document, *args, **options)
 
@@ -76,15 +84,12 @@ def lay_out(
         "page": page,
         "content": TEMPLATES.get_template(f"{page}.html"),
         "style": style,
+        "connection_script": read_asset("connection.js"),
+        "system_keys": SYSTEM_KEYS,
         **variables,
     }.items():
         template.add_variable(name, value)
     return template
-
-
-def announce_disconnection(document: Document) -> None:
-    reveal = CustomJS(code="document.getElementById('disconnected').hidden = false")
-    document.js_on_event("connection_lost", reveal)
 
 
 async def update_page(document: Document, update: Callable[[], None]) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from dashboard.visitor import Visitor
 from playwright.sync_api import expect, sync_playwright
+from servers import free_port
 
 from sdofdash.explore.scene import warm_up
 
@@ -37,28 +38,27 @@ def browser(chromium):
 
 @pytest.fixture(scope="session")
 def serve(tmp_path_factory):
-    """Runs an installed command on a free port, outside the checkout, and checks its log afterwards."""
+    """Runs an installed command outside the checkout until it listens on `port`, and checks its log afterwards."""
 
     @contextmanager
-    def serving(command, *arguments):
+    def serving(command, *arguments, port, address="127.0.0.1", env=None, folder=None):
         warm_up()  # compiles here, where no timeout is running
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
         log = tmp_path_factory.mktemp("server") / "log"
         with (
             log.open("w") as output,
             subprocess.Popen(
-                [SCRIPTS / command, *arguments, f"--port={port}"],
-                cwd=log.parent,
+                [SCRIPTS / command, *arguments],
+                cwd=folder or log.parent,
                 stdout=output,
                 stderr=output,
                 # This layer aborts the process if a parallel kernel is entered from two threads.
-                env=os.environ | {"NUMBA_THREADING_LAYER": "workqueue"},
+                env=os.environ | {"NUMBA_THREADING_LAYER": "workqueue"} | (env or {}),
             ) as server,
         ):
             try:
-                _wait_for(server, port, log)
-                yield port
+                _wait_for(server, (address, port), log)
+                server.log = log
+                yield server
             finally:
                 server.terminate()
         assert "Traceback" not in log.read_text(), log.read_text()
@@ -66,11 +66,11 @@ def serve(tmp_path_factory):
     return serving
 
 
-def _wait_for(server, port, log):
+def _wait_for(server, address, log):
     deadline = time.monotonic() + PATIENCE
     while server.poll() is None and time.monotonic() < deadline:
         with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
+            if probe.connect_ex(address) == 0:
                 return
         time.sleep(0.05)
     pytest.fail(f"the server did not start:\n{log.read_text()}")
@@ -78,7 +78,8 @@ def _wait_for(server, port, log):
 
 @pytest.fixture(scope="session")
 def port(chromium, serve):
-    with serve("sdof-dashboard", "--no-browser") as port:
+    port = free_port()
+    with serve("sdof-dashboard", "--no-browser", f"--port={port}", port=port):
         yield port
 
 

@@ -14,23 +14,26 @@ from tornado.httpclient import AsyncHTTPClient
 
 from sdofcore import Record, identify
 from sdofdash.app import add_navigation
-from sdofdash.data import scene as scene_module
+from sdofdash.data import job as job_module
 from sdofdash.data import upload
 from sdofdash.data.choices import Choices, read_choices
 from sdofdash.data.examples import EXAMPLES
 from sdofdash.data.export import modes_csv
+from sdofdash.data.job import load_fit
 from sdofdash.data.page import DataPage
 from sdofdash.data.scene import Request
 from sdofdash.data.state import DataState
 from sdofdash.report import render_report
-from sdofdash.worker import CancelledWorkError
+from sdofdash.work.errors import OverloadError
+from sdofdash.work.limits import LIMITS
+from sdofdash.work.progress import Progress
 
 
 def finish(state):
-    """Run the state's jobs as the worker would."""
+    """Run the state's jobs here, instead of in another process."""
     while job := state.job:
         try:
-            outcome = job.run()
+            outcome = job(Progress())
         except ValueError as error:
             outcome = error
         state.finish(job, outcome)
@@ -40,6 +43,10 @@ def finish(state):
 def act(state, action, key="", value=""):
     state.act(action, key, value, serial=1)
     return finish(state)
+
+
+def found_in(scene):
+    return load_fit(scene)[1]
 
 
 @pytest.fixture
@@ -63,7 +70,7 @@ def floor_csv():
     ],
 )
 def test_a_simulated_example_gives_what_it_says_it_holds(state, key, kind, modes, tones):
-    found = act(state, "source", value=key).found
+    found = found_in(act(state, "source", value=key))
     assert found.kind == kind
     assert [mode.frequency for mode in found.modes] == pytest.approx(list(modes), rel=0.01)
     assert [mode.zeta for mode in found.modes] == pytest.approx(list(modes.values()), rel=0.25)
@@ -72,7 +79,8 @@ def test_a_simulated_example_gives_what_it_says_it_holds(state, key, kind, modes
 
 def test_the_sunspots_give_the_solar_cycle(state):
     scene = act(state, "source", value="sunspots")
-    assert 10 < 1 / scene.found.modes[scene.chosen].frequency < 11.5
+    (chosen,) = (index for index, row in enumerate(scene.lists["modes"]) if row["chosen"])
+    assert 10 < 1 / scene.frequencies[chosen] < 11.5
     assert scene.texts["frequency_unit"] == "cycles/year"
 
 
@@ -90,23 +98,23 @@ def test_an_end_typed_past_the_other_opens_the_range():
 
 def test_corrections_refit_and_another_mode_does_not(state):
     first = act(state, "source", value="floor")
-    assert act(state, "choose", "2").found is first.found
+    assert act(state, "choose", "2").fit is first.fit
     corrected = act(state, "set", "rate", "256")
-    assert corrected.found.modes[0].frequency == pytest.approx(2 * first.found.modes[0].frequency, rel=1e-3)
+    assert corrected.frequencies[0] == pytest.approx(2 * first.frequencies[0], rel=1e-3)
     assert act(state, "set", "unit", "in/s").lists["channels"][0]["unit"] == "in/s"
     with pytest.raises(ValueError, match="At least one channel"):
         act(state, "channel", "1", "")
 
 
 def test_a_long_records_modes_come_before_their_evidence(state, monkeypatch):
-    monkeypatch.setattr(scene_module, "LONG_RECORD", 1000)
-    state.open(EXAMPLES["floor"])
-    state.finish(state.job, state.job.run())
+    monkeypatch.setattr(job_module, "LONG_RECORD", 1000)
+    state.start(Request(EXAMPLES["floor"]))
+    state.finish(state.job, state.job(Progress()))
     first = state.scene
     assert len(first.lists["modes"]) == 2
     assert "likelihood" not in first.pictures
     assert "likelihood" in finish(state).pictures
-    assert state.scene.found is first.found
+    assert state.scene.fit is first.fit
 
 
 def test_a_band_with_no_mode_says_so_on_the_page_and_in_the_report(state):
@@ -114,30 +122,39 @@ def test_a_band_with_no_mode_says_so_on_the_page_and_in_the_report(state):
     scene = act(state, "band", value="40,60")
     assert scene.texts["verdict"] == "No mode found"
     assert "mode" not in scene.texts
-    assert "No mode found" in render_report(scene.found, "floor")
+    assert "No mode found" in render_report(found_in(scene), "floor")
 
 
 def test_a_link_that_cannot_be_fitted_still_opens_its_example(state):
     state.start(Request(EXAMPLES["floor"], Choices(channels=(9,))))
-    assert len(finish(state).found.modes) == 2
+    assert len(finish(state).frequencies) == 2
     assert "no channel 9" in state.notice
 
 
-def test_cancelling_stops_the_fit_and_keeps_the_view(state):
+def test_cancelling_stops_the_job_and_keeps_the_view():
+    submitted = []
+    state = DataState(submitted.append)
     good = act(state, "source", value="ruler")
     state.act("source", "", "building", serial=2)
-    job, report = state.job, state.job.progress.report
-
-    def cancel_under_way(fraction):
-        if fraction > 0:
-            state.act("cancel", "", "", serial=3)
-        report(fraction)
-
-    job.progress.report = cancel_under_way
-    with pytest.raises(CancelledWorkError):
-        job.run()
-    assert job.progress.stage == "Finding the modes"
+    state.act("cancel", "", "", serial=3)
+    assert submitted[-1] is None
     assert (state.job, state.scene) == (None, good)
+
+
+def test_visitors_share_the_space_for_records(state, monkeypatch):
+    other = DataState(submit=lambda job: None)
+    monkeypatch.setattr(LIMITS, "spool_bytes", 150 * 10**6)
+    other.act("upload", "first.csv", str(100 * 10**6), serial=1)
+    with pytest.raises(OverloadError, match="space for records is full"):
+        state.act("upload", "second.csv", str(100 * 10**6), serial=1)
+    other.forget()
+    state.act("upload", "second.csv", str(100 * 10**6), serial=2)
+    assert state.transfer.upload.name == "second.csv"
+
+    # A small file can hold a long record, so that counts too.
+    monkeypatch.setattr(LIMITS, "spool_bytes", 1000)
+    assert act(state, "source", value="ruler") is None
+    assert "space for records is full" in state.notice
 
 
 def test_a_file_is_put_together_from_its_own_chunks_only(state, monkeypatch):
@@ -145,7 +162,7 @@ def test_a_file_is_put_together_from_its_own_chunks_only(state, monkeypatch):
     state.act("upload", "new.csv", "6", serial=2)
     for serial, chunk in ((2, b"0123"), (1, b"xx"), (2, b"45")):
         state.receive(serial, chunk)
-    assert state.transfer.upload().content == b"012345"
+    assert state.transfer.upload.spool.path.read_bytes() == b"012345"
 
     state.act("upload", "folder", "4096", serial=3)
     with pytest.raises(ValueError, match="could not read folder"):
@@ -198,11 +215,14 @@ def test_an_upload_is_its_visitors_alone_and_is_freed_when_they_leave():
         assert pages[1].state.scene is None
 
         scene = owner.state.scene
-        held = [weakref.ref(part) for part in (scene.request.source, scene.as_read.values, scene.found)]
+        held = [weakref.ref(part) for part in (scene.request.source.spool, scene.fit)]
+        paths = [reference().path for reference in held]
+        assert paths[0].read_bytes() == content
         del scene
         for session in server.get_sessions("/"):
             session.request_expiration()
         await until(lambda: all(reference() is None for reference in held))
+        assert not any(path.exists() for path in paths)
         server.stop()
 
     with socket.create_server(("127.0.0.1", 0)) as probe:

@@ -13,7 +13,7 @@ from sdofdash.explore.scene import compose
 from sdofdash.explore.state import ExploreState, Request
 from sdofdash.links import read_link, write_link
 from sdofdash.sources import FAULTS, PRIOR, Settings, built_in_sources
-from sdofdash.worker import Progress
+from sdofdash.work.progress import Progress
 
 SOURCES = built_in_sources()
 SIMULATION = SOURCES["simulation"]

@@ -1,63 +1,13 @@
-"""The worker, the page's recovery from errors, and the command's refusals."""
+"""The Explore page's recovery from errors."""
 
 import asyncio
-import socket
-import threading
 
 import panel as pn
-import pytest
 from bokeh.document import Document
 from bokeh.io.doc import patch_curdoc
 
-from sdofdash.cli import main
 from sdofdash.explore import page as page_module
 from sdofdash.explore.scene import compose
-from sdofdash.worker import Worker
-
-
-def test_the_worker_skips_overtaken_requests_and_ends_on_the_last():
-    started, release = threading.Event(), threading.Event()
-    delivered = []
-
-    def compute(request):
-        started.set()
-        release.wait()
-        return -request
-
-    async def drag():
-        finished = asyncio.Event()
-
-        async def deliver(request, outcome):
-            delivered.append(outcome)
-            if request == 9:
-                finished.set()
-
-        worker = Worker(compute, deliver)
-        worker.submit(0)
-        await asyncio.to_thread(started.wait)
-        for value in range(1, 10):
-            await asyncio.to_thread(worker.submit, value)
-        release.set()
-        await asyncio.wait_for(finished.wait(), 60)
-
-    asyncio.run(drag())
-    assert delivered == [0, -9]
-
-
-def test_the_worker_ticks_while_a_computation_lasts():
-    ticked = threading.Event()
-
-    async def wait_for_a_tick():
-        delivered = asyncio.Queue()
-
-        async def tick():
-            ticked.set()
-
-        worker = Worker(ticked.wait, lambda request, outcome: delivered.put(outcome), tick)
-        worker.submit(60)
-        return await delivered.get()
-
-    assert asyncio.run(wait_for_a_tick()) is True
 
 
 def test_an_error_leaves_the_last_good_view_and_says_why(monkeypatch):
@@ -92,14 +42,3 @@ def test_an_error_leaves_the_last_good_view_and_says_why(monkeypatch):
         assert "zeta=0.2&" in page.shell.query
 
     asyncio.run(visit())
-
-
-def test_a_busy_port_is_reported_with_the_way_out():
-    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(SystemExit, match="--port"):
-        main(["--no-browser", f"--port={taken.getsockname()[1]}"])
-
-
-def test_an_impossible_port_is_refused(capsys):
-    with pytest.raises(SystemExit):
-        main(["--port=70000"])
-    assert "1 to 65535" in capsys.readouterr().err

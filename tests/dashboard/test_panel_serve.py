@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from servers import free_port
 
 from sdofcore import Oscillator, simulate
 
 
 def test_panel_serve_runs_the_dashboard_folder(visit, serve, tmp_path):
-    with serve("panel", "serve", Path(__file__).parents[2] / "dashboard", "--address=127.0.0.1") as port:
+    port, folder = free_port(), Path(__file__).parents[2] / "dashboard"
+    with serve("panel", "serve", folder, "--address=127.0.0.1", f"--port={port}", port=port):
         address = f"http://localhost:{port}/dashboard"
         explorer = visit(f"{address}?source=sunspots", 1280, 720)
         assert explorer.number("zeta") == pytest.approx(0.25, abs=0.03)
@@ -22,6 +24,8 @@ def test_panel_serve_runs_the_dashboard_folder(visit, serve, tmp_path):
         check_the_link_on_a_phone(visitor)
         upload_a_large_file_with_no_rate(visitor, tmp_path / "long.npy")
     expect(explorer.page.get_by_text("connection to the server is lost")).to_be_visible()
+    expect(explorer.page.get_by_text("Your file is not kept")).to_be_hidden()
+    expect(visitor.page.get_by_text("Your file is not kept")).to_be_visible()
 
 
 def check_the_link_on_a_phone(visitor):

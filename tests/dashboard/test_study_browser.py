@@ -19,9 +19,10 @@ def test_both_pages_open_follow_their_controls_and_cancel(visit, port):
     assert visitor.link() == {"page": "paper", "segments": "20", "seed": "1"}
     assert visitor.overflow()[0] == 0
 
-    # Explore's address, without the seconds that Explore takes to open.
-    page.evaluate("history.replaceState(null, '', '?page=explore&zeta=0.05&noise=0.1&seed=9')")
-    page.get_by_role("link", name="Methods").click()
+    page.goto(f"http://localhost:{port}/?page=explore&zeta=0.05&noise=0.1&seed=9&segments=5")
+    visitor.settle()
+    # By its address alone, as when a proxy or a privacy setting withholds the referrer.
+    page.goto(page.get_by_role("link", name="Methods").evaluate("(anchor) => anchor.href"))
     expect(page.locator("#zeta")).to_have_value("0.05")
     expect_one_figure_a_plot(page)
     assert visitor.link().items() >= {"zeta": "0.05", "noise": "0.1", "seed": "9"}.items()

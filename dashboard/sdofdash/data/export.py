@@ -8,27 +8,26 @@ from pathlib import PurePath
 
 from sdofcore import Identification
 from sdofdash.data.examples import Example
-from sdofdash.data.scene import Scene
+from sdofdash.data.upload import Upload
 from sdofdash.report import render_report
-from sdofdash.worker import Progress
+from sdofdash.work.progress import Progress
 
 PARAMETERS = ("frequency", "omega_n", "zeta")
 ENDS = ("", "_low", "_high")
 
 
-def export(scene: Scene, form: str, progress: Progress) -> tuple[str, str]:
+def export(found: Identification, source: Example | Upload, form: str, progress: Progress) -> tuple[str, str]:
     """The name and text of the result as "csv", "json" or "html"."""
-    source = scene.request.source
     stem = source.key if isinstance(source, Example) else re.sub(r"[^\w-]+", "_", PurePath(source.name).stem)[:80]
     match form:
         case "csv":
             # The byte-order mark makes spreadsheets read names and units as UTF-8.
-            return f"{stem}-modes.csv", "\ufeff" + modes_csv(scene.found, source.name)
+            return f"{stem}-modes.csv", "\ufeff" + modes_csv(found, source.name)
         case "json":
-            return f"{stem}-modes.json", json.dumps(scene.found.to_dict(), indent=2, allow_nan=False)
+            return f"{stem}-modes.json", json.dumps(found.to_dict(), indent=2, allow_nan=False)
         case _:
             progress.begin("Drawing the report")
-            return f"{stem}-report.html", render_report(scene.found, source.name, progress=progress.report)
+            return f"{stem}-report.html", render_report(found, source.name, progress=progress.report)
 
 
 def modes_csv(found: Identification, name: str) -> str:

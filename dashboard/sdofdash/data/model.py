@@ -18,7 +18,7 @@ TAKE_A_FORCE = ("ode", "neural-field", "hybrid")
 TAKE_A_BEAM = ("beam", "neural-field")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Model:
     """`force` is a column's number from 1; None takes the record's only force, if it has one."""
 

@@ -13,18 +13,22 @@ from bokeh.io import curdoc
 from sdofcore import FILE_SUFFIXES, MAX_FILE_SAMPLES
 from sdofdash.data.choices import QUANTITIES, read_choices
 from sdofdash.data.examples import EXAMPLES, Example
+from sdofdash.data.job import Job, Outcome
 from sdofdash.data.model import SUPPORTS, TAKE_A_BEAM, TAKE_A_FORCE, read_model
 from sdofdash.data.scene import Request, Scene
-from sdofdash.data.state import DataState, Job, Outcome
-from sdofdash.data.upload import LIMIT
+from sdofdash.data.state import DataState
+from sdofdash.data.upload import upload_limit
 from sdofdash.links import read_choice
 from sdofdash.models.catalogue import ESTIMATORS
 from sdofdash.plots.modal import mode_views, record_views
 from sdofdash.plots.ranges import allow_dragging
 from sdofdash.plots.training import loss_texts
-from sdofdash.shell import Shell, announce_disconnection, lay_out, send_action, update_page
+from sdofdash.shell import Shell, lay_out, send_action, update_page
 from sdofdash.study.findings import Gallery
-from sdofdash.worker import Worker
+from sdofdash.work.errors import OverloadError
+from sdofdash.work.jobs import Runner
+from sdofdash.work.process import start_a_spare
+from sdofdash.work.progress import Progress
 
 # The range that a drag across each view chooses.
 DRAGS = {"signal": "window", "spectrum": "band", "peak": "band"}
@@ -33,7 +37,7 @@ DRAGS = {"signal": "window", "spectrum": "band", "peak": "band"}
 class DataPage:
     def __init__(self, query: Mapping[str, str], complaints: Sequence[str] = ()) -> None:
         self.state = DataState(self._submit)
-        self._worker: Worker[Job, Outcome] | None = None
+        self._runner: Runner | None = None
         self._serial = 0
         self._document = curdoc()
         self._open_link(query, complaints)
@@ -56,7 +60,7 @@ class DataPage:
             examples=EXAMPLES,
             quantities=QUANTITIES,
             suffixes=sorted(FILE_SUFFIXES),
-            limits=f"{LIMIT} and {MAX_FILE_SAMPLES // 10**6} million samples",
+            limits=f"{upload_limit()} and {MAX_FILE_SAMPLES // 10**6} million samples",
             linked=self._following_link,
         )
         self.template.add_panel("gallery", self.gallery)
@@ -81,26 +85,20 @@ class DataPage:
             dragged = send_action(action, "[event.geometry.x0, event.geometry.x1]")
             self.views[name].figure.js_on_event(SelectionGeometry, dragged)
         self.views["spectrum"].figure.js_on_event(Tap, send_action("nearest", "event.x"))
-        announce_disconnection(self._document)
-        self._document.on_session_destroyed(lambda _: self._leave())
+        # Frees the upload at once: the page itself is held in cycles until the collector comes.
+        self._document.on_session_destroyed(lambda _: self.state.forget())
+        start_a_spare()
         pn.state.onload(self.start)
 
     async def start(self) -> None:
         """Work from now on. Panel can drop changes made before the browser has loaded."""
-        self._worker = Worker(Job.run, self._deliver, partial(update_page, self._document, self._show_work))
-        if self.state.job:
-            self._worker.submit(self.state.job)
+        self._runner = Runner(self._deliver, partial(update_page, self._document, self._show_work))
+        self._runner.start(self.state.job)
         await update_page(self._document, self._show_state)
 
-    def _submit(self, job: Job) -> None:
-        if self._worker:
-            self._worker.submit(job)
-
-    def _leave(self) -> None:
-        """Free the upload now: the page itself is held in cycles until the collector comes."""
-        self.state.forget()
-        if self._worker:
-            self._worker.stop()
+    def _submit(self, job: Job | None) -> None:
+        if self._runner:
+            self._runner.start(job)
 
     def _on_message(self, message: dict[str, Any]) -> None:
         state, action = self.state, message["action"]
@@ -110,11 +108,11 @@ class DataPage:
             else:
                 state.notice, self._serial = "", message["serial"]  # "dismiss" does nothing else
                 state.act(action, message["key"], message["value"], self._serial)
-        except ValueError as error:
+        except (ValueError, OverloadError) as error:
             state.notice = str(error)
         if state.transfer and state.transfer.serial == message.get("upload", self._serial):
             if state.transfer.complete:
-                state.open(state.transfer.upload())
+                state.start(Request(state.transfer.upload))
             else:
                 self.shell.ask_for_chunk(state.transfer.serial, *state.transfer.next_chunk())
         with pn.io.hold(self._document):
@@ -127,7 +125,7 @@ class DataPage:
         if job is not self.state.job:  # cancelled or overtaken
             return
         self.state.finish(job, outcome)
-        if not isinstance(outcome, Exception):
+        if not isinstance(outcome, Exception) and outcome[0] is self.state.scene:
             scene, file = outcome
             for name, picture in scene.pictures.items():
                 self.views[name].show(picture)
@@ -149,17 +147,19 @@ class DataPage:
     def _show_work(self) -> None:
         """The texts, with how far any work has come."""
         state = self.state
-        work, fraction = "", 0.0
+        progress = Progress(stage="")
         if state.transfer:
-            work, fraction = f"Receiving {state.transfer.name}", state.transfer.fraction
+            progress = Progress(f"Receiving {state.transfer.upload.name}", state.transfer.fraction)
         elif state.job:
-            work, fraction = state.job.progress.stage, float(state.job.progress.fraction)
+            progress = self._runner.progress if self._runner else Progress()
         texts = _texts(state.scene) if state.scene else {}
-        texts |= loss_texts(state.job.progress.losses if state.job else [])
+        texts |= loss_texts(progress.losses)
+        texts["upload"] = "yes" if state.has_upload else ""  # which a reload cannot restore
         texts["no_welcome"] = "yes" if state.scene or self._following_link else ""
         asking = state.lacks_rate.name if state.lacks_rate else ""
         self.shell.param.update(
-            texts=texts | {"work": work, "notice": state.notice, "lacks_rate": asking}, progress=fraction
+            texts=texts | {"work": progress.stage, "notice": state.notice, "lacks_rate": asking},
+            progress=progress.fraction,
         )
 
 

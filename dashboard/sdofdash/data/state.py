@@ -1,42 +1,26 @@
 """One visitor's file, choices and work in hand, and the actions that change them."""
 
-import logging
-import traceback
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from urllib.parse import parse_qsl
 
 from sdofcore import MissingRateError
 from sdofdash.data.choices import RANGES, Choices
 from sdofdash.data.examples import EXAMPLES, Example
-from sdofdash.data.export import export
+from sdofdash.data.job import Job, Outcome
 from sdofdash.data.model import read_model
-from sdofdash.data.scene import Request, Scene, compose, with_model
+from sdofdash.data.scene import Request, Scene
 from sdofdash.data.upload import Transfer, Upload
-from sdofdash.worker import Progress
-
-# The scene, and the name and text of a file if one was asked for.
-Outcome = tuple[Scene, tuple[str, str] | None]
-
-logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, eq=False)
-class Job:
-    request: Request
-    previous: Scene | None
-    download: str
-    progress: Progress = field(default_factory=Progress)
-
-    def run(self) -> Outcome:
-        scene = with_model(compose(self.request, self.previous, self.progress), self.previous, self.progress)
-        return scene, export(scene, self.download, self.progress) if self.download else None
+from sdofdash.work.errors import OverloadError, explain
 
 
 class DataState:
-    """`scene` is the last good result. Nothing replaces it but a job that succeeds."""
+    """`scene` is the last good result. Nothing replaces it but a job that succeeds.
 
-    def __init__(self, submit: Callable[[Job], None]) -> None:
+    `submit` is given each job to run, or None to stop the one in hand.
+    """
+
+    def __init__(self, submit: Callable[[Job | None], None]) -> None:
         self._submit = submit
         self.scene: Scene | None = None
         self.job: Job | None = None
@@ -49,21 +33,23 @@ class DataState:
         """The newest request for the record on show, which is the one that the controls change."""
         if self.scene is None:
             return None
-        if self.job and self.job.request.source is self.scene.request.source:
+        if self.job and self.job.request.source == self.scene.request.source:
             return self.job.request
         return self.scene.request
+
+    @property
+    def has_upload(self) -> bool:
+        sources = [each.request.source for each in (self.job, self.scene) if each]
+        return bool(self.transfer or self.lacks_rate) or any(isinstance(source, Upload) for source in sources)
 
     def start(self, request: Request, download: str = "") -> None:
         self.cancel()
         self.job = Job(request, self.scene, download)
         self._submit(self.job)
 
-    def open(self, source: Example | Upload) -> None:
-        self.start(Request(source, Choices()))
-
     def cancel(self) -> None:
         if self.job:
-            self.job.progress.cancel()
+            self._submit(None)
         self.job = self.transfer = self.lacks_rate = None
 
     def forget(self) -> None:
@@ -74,7 +60,7 @@ class DataState:
         """A bad value raises `ValueError` and changes nothing."""
         match action:
             case "source":
-                self.open(EXAMPLES[value])
+                self.start(Request(EXAMPLES[value]))
             case "upload":
                 transfer = Transfer(key, int(value), serial)
                 self.cancel()
@@ -88,40 +74,45 @@ class DataState:
             case "model" if self.request:
                 self.start(replace(self.request, model=read_model(dict(parse_qsl(value)))))
             case "set" | "choose" | "channel" | "nearest" | "band" | "window" if self.scene and self.request:
-                choices = _changed(self.request.choices, self.scene, action, key, value)
+                request = replace(self.request, choices=_changed(self.request.choices, self.scene, action, key, value))
                 # Other samples may not suit the model, and its refusal must not stand in the way of choosing them.
-                same_samples = _samples(choices) == _samples(self.request.choices)
-                self.start(Request(self.request.source, choices, self.request.model if same_samples else None))
+                same_samples = request.of_samples() == self.request.of_samples()
+                self.start(request if same_samples else replace(request, model=None))
 
     def receive(self, serial: int, chunk: bytes | None) -> None:
         if self.transfer and self.transfer.serial == serial:
             try:
                 self.transfer.add(chunk)
-            except ValueError:
+            except (ValueError, OverloadError):
                 self.cancel()
                 raise
 
     def finish(self, job: Job, outcome: Outcome | Exception) -> None:
         self.job = None
-        source = job.request.source
-        if not isinstance(outcome, Exception):
-            self.scene = outcome[0]
-            if not self.scene.examined:
-                self.start(self.scene.request)
+        if isinstance(outcome, Exception):
+            self._fail(job.request, outcome)
             return
-        traceback.clear_frames(outcome.__traceback__)  # their variables hold the file's samples
-        if isinstance(outcome, MissingRateError) and isinstance(source, Upload):
+        scene = outcome[0]
+        try:
+            scene.fit.claim(scene.fit.path.stat().st_size)
+        except OverloadError as error:
+            self._fail(job.request, error)
+            return
+        self.scene = scene
+        if not scene.examined:
+            self.start(scene.request)
+
+    def _fail(self, request: Request, error: Exception) -> None:
+        source = request.source
+        if isinstance(error, MissingRateError) and isinstance(source, Upload):
             self.lacks_rate = source
-        else:
-            self.notice = "\n".join(filter(None, [self.notice, _explain(outcome, job.request)]))
-            if self.scene is None and isinstance(source, Example) and job.request != Request(source, Choices()):
-                self.notice += "\nShowing the example without the link's settings."
-                self.open(source)
-
-
-def _samples(choices: Choices) -> Choices:
-    """Those of the choices that decide which samples a model is fitted to."""
-    return replace(choices, band_low=None, band_high=None, mode=None)
+            return
+        reason = explain(error, "" if source.name in str(error) else f"{source.name}: ")
+        self.notice = "\n".join(filter(None, [self.notice, reason]))
+        link_is_at_fault = isinstance(source, Example) and request != Request(source)
+        if self.scene is None and link_is_at_fault and not isinstance(error, OverloadError):
+            self.notice += "\nShowing the example without the link's settings."
+            self.start(Request(source))
 
 
 def _changed(choices: Choices, scene: Scene, action: str, key: str, value: str) -> Choices:
@@ -134,8 +125,8 @@ def _changed(choices: Choices, scene: Scene, action: str, key: str, value: str) 
             return choices.typed(key, value)
         case "choose":
             return choices.typed("mode", key)
-        case "nearest" if scene.found.modes:
-            distances = [abs(mode.frequency - float(value)) for mode in scene.found.modes]
+        case "nearest" if scene.frequencies:
+            distances = [abs(frequency - float(value)) for frequency in scene.frequencies]
             return replace(choices, mode=1 + distances.index(min(distances)))
         case "channel":
             ticked = {*channels, int(key)} if value else set(channels) - {int(key)}
@@ -146,11 +137,3 @@ def _changed(choices: Choices, scene: Scene, action: str, key: str, value: str) 
             low, _, high = value.partition(",")
             return choices.ranged(action, (float(low), float(high)) if value else None)
     return choices
-
-
-def _explain(error: Exception, request: Request) -> str:
-    name = request.source.name
-    if isinstance(error, ValueError):
-        return str(error) if name in str(error) else f"{name}: {error}"
-    logger.error("Could not analyse a record with %s", request.choices, exc_info=error)
-    return f"{name} could not be analysed; the server's log says why."

@@ -1,57 +1,58 @@
-"""A visitor's file. It is held in memory by their page alone, and never written to disk."""
+"""A visitor's file. It waits in a private temporary file, which goes when their page lets go of it."""
 
-import io
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from sdofcore import MAX_FILE_BYTES, Record, read_record
+from sdofcore import Record, read_record
+from sdofdash.work.limits import LIMITS, MB
+from sdofdash.work.spool import Spool
 
-CHUNK_BYTES = 2 * 2**20
-LIMIT = f"{MAX_FILE_BYTES // 10**6} MB"
-
-
-class _NamedBytes(io.BytesIO):
-    name: str
+# Small enough that receiving one does not hold up anybody's slider.
+CHUNK_BYTES = 2**20
 
 
-@dataclass(frozen=True, eq=False)
+def upload_limit() -> str:
+    return f"{LIMITS.upload_bytes // MB} MB"
+
+
+@dataclass(frozen=True)
 class Upload:
     name: str
-    content: bytes = field(repr=False)
+    spool: Spool
 
     def read(self, sample_rate: float | None) -> Record:
-        file = _NamedBytes(self.content)
-        file.name = self.name
-        return read_record(file, sample_rate=sample_rate)
+        with self.spool.path.open("rb") as file:
+            file.raw.name = self.name  # type: ignore[attr-defined]  # the reader goes by it, and quotes it
+            return read_record(file, sample_rate=sample_rate)
 
 
 class Transfer:
     """A file on its way from the browser. `serial` is that of the action which offered it."""
 
     def __init__(self, name: str, size: int, serial: int) -> None:
-        if size > MAX_FILE_BYTES:
+        if not 0 <= size <= LIMITS.upload_bytes:
             raise ValueError(
-                f"{name} is {size / 10**6:,.1f} MB, and the limit is {LIMIT}. Save a shorter stretch or fewer channels."
+                f"{name} is {size / MB:,.1f} MB, and the limit is {upload_limit()}. "
+                "Save a shorter stretch or fewer channels."
             )
-        self.name, self.size, self.serial = name, size, serial
-        self._received = io.BytesIO()
+        self.upload, self.serial = Upload(name, Spool.create()), serial
+        self.upload.spool.claim(size)
+        self._size, self._received = size, 0
 
     @property
     def complete(self) -> bool:
-        return self._received.tell() >= self.size
+        return self._received >= self._size
 
     @property
     def fraction(self) -> float:
-        return self._received.tell() / max(self.size, 1)
+        return self._received / max(self._size, 1)
 
     def next_chunk(self) -> tuple[int, int]:
-        start = self._received.tell()
-        return start, min(start + CHUNK_BYTES, self.size)
+        return self._received, min(self._received + CHUNK_BYTES, self._size)
 
     def add(self, chunk: bytes | None) -> None:
         start, stop = self.next_chunk()
         if chunk is None or len(chunk) != stop - start:
-            raise ValueError(f"The browser could not read {self.name}. Is it a folder, or has it been moved?")
-        self._received.write(chunk)
-
-    def upload(self) -> Upload:
-        return Upload(self.name, self._received.getvalue())
+            raise ValueError(f"The browser could not read {self.upload.name}. Is it a folder, or has it been moved?")
+        with self.upload.spool.writing("ab") as file:
+            file.write(chunk)
+        self._received = stop

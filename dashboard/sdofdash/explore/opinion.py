@@ -1,15 +1,16 @@
 """`identify`'s answer for the record on show. It takes many times a scene's time, so it follows on its own."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from sdofcore import Record, identify
 from sdofdash.explore.wording import describe_system
 from sdofdash.sources import Experiment
-from sdofdash.worker import CancelledWorkError, Progress, Worker
+from sdofdash.work.errors import explain
+from sdofdash.work.jobs import Runner
+from sdofdash.work.progress import Progress
 
 MOST_LISTED = 3
-
-Question = tuple[Experiment, Progress]
 
 
 def second_opinion(experiment: Experiment, progress: Progress) -> str:
@@ -22,34 +23,38 @@ def second_opinion(experiment: Experiment, progress: Progress) -> str:
 
 
 class Opinion:
-    """Create it on the event loop. `announce` is awaited whenever an answer arrives."""
+    """Create it on the event loop. `announce` is awaited whenever `answer` has changed."""
 
     def __init__(self, announce: Callable[[], Awaitable[None]]) -> None:
         self._announce = announce
-        self._question: Question | None = None
-        self._answer: tuple[Experiment, str] | None = None
-        self._worker = Worker(lambda question: second_opinion(*question), self._deliver)
+        self._question: partial[str] | None = None
+        self._answer = self._place = ""
+        self._runner = Runner(self._deliver, self._tick)
 
     def ask(self, experiment: Experiment) -> None:
-        if not self.answer(experiment) and not (self._question and self._question[0] is experiment):
-            self.cancel()
-            self._question = (experiment, Progress())
-            self._worker.submit(self._question)
+        if not self._is_about(experiment):
+            self._question, self._answer = partial(second_opinion, experiment), ""
+            self._runner.start(self._question)
 
     def answer(self, experiment: Experiment) -> str:
-        """Empty until this very record has been identified."""
-        return self._answer[1] if self._answer and self._answer[0] is experiment else ""
+        """Empty while this very record is being identified, and the place in line before that."""
+        return (self._answer or self._runner.place) if self._is_about(experiment) else ""
 
     def cancel(self) -> None:
-        question, self._question = self._question, None
-        if question:
-            question[1].cancel()
+        """An answer that has come is kept, since the record may stay as it is."""
+        if self._question and not self._answer:
+            self._question = None
+            self._runner.cancel()
 
-    def stop(self) -> None:
-        self.cancel()
-        self._worker.stop()
+    def _is_about(self, experiment: Experiment) -> bool:
+        return self._question is not None and self._question.args[0] is experiment
 
-    async def _deliver(self, question: Question, outcome: str | Exception) -> None:
-        if not isinstance(outcome, CancelledWorkError):
-            self._answer = (question[0], outcome if isinstance(outcome, str) else f"no answer: {outcome}")
+    async def _tick(self) -> None:
+        if self._place != self._runner.place:
+            self._place = self._runner.place
+            await self._announce()
+
+    async def _deliver(self, question: partial[str], outcome: str | Exception) -> None:
+        if question is self._question:
+            self._answer = outcome if isinstance(outcome, str) else f"no answer: {explain(outcome)}"
             await self._announce()

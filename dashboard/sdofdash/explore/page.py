@@ -1,6 +1,5 @@
 """Wires the Explore page: the browser's actions change the state, and each new scene is shown."""
 
-import logging
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -24,13 +23,14 @@ from sdofdash.plots.histogram import HistogramView
 from sdofdash.plots.signal import SignalView
 from sdofdash.plots.surface import SurfaceView
 from sdofdash.plots.view import View
-from sdofdash.shell import Shell, announce_disconnection, lay_out, update_page
+from sdofdash.shell import Shell, lay_out, update_page
 from sdofdash.sources import Source, all_controls, built_in_sources
-from sdofdash.worker import Worker
+from sdofdash.work.errors import explain
+from sdofdash.work.worker import Worker
 
 NARROW_PIXELS = 600
-
-logger = logging.getLogger(__name__)
+# Above this many samples a scene takes a good part of a second.
+MOST_QUICK_SAMPLES = 1_000_000
 
 
 class ExplorePage:
@@ -55,6 +55,7 @@ class ExplorePage:
         self.state = ExploreState(settings, sources)
         self.scene: Scene | None = None
         self._notice = "\n".join([*complaints, *replaced])
+        self._place = ""  # in line, while a request waits
         self._compose = compose
         self._showing = False
         self._document = curdoc()
@@ -113,15 +114,14 @@ class ExplorePage:
         self.views["signal"].figure.on_change("outer_width", self._on_resize)
         for name in ("nlml", "likelihood"):
             self.views[name].figure.on_event(Tap, partial(self._on_tap, name))
-        announce_disconnection(self._document)
         pn.state.onload(self.start)
 
     async def start(self) -> None:
         """Follow the state from now on. Panel can drop changes made before the browser has loaded."""
-        worker = Worker(lambda request: self._compose(request, self.scene), self._deliver)
+        worker = Worker(lambda request: self._compose(request, self.scene), self._deliver, self._is_slow, self._tell)
         opinion = self._opinion = Opinion(partial(update_page, self._document, self._show_texts))
         self._document.on_session_destroyed(lambda _: worker.stop())
-        self._document.on_session_destroyed(lambda _: opinion.stop())
+        self._document.on_session_destroyed(lambda _: opinion.cancel())
         self.state.param.watch(lambda _: opinion.cancel(), "settings")
         self.state.param.watch(lambda *_: worker.submit(self.state.request()), list(self.state.param))
         worker.submit(self.state.request())
@@ -160,6 +160,8 @@ class ExplorePage:
                 navigation.zoom(state, scene, value)
             case "press" if scene:
                 navigation.press(state, scene, view=key, key=value)
+            case "cancel" if self.scene:
+                self._return_to(self.scene.request)
             case "download" if self.scene:
                 self.shell.download("estimates.csv", estimates_csv(self.scene.analysis))
 
@@ -184,7 +186,19 @@ class ExplorePage:
         if scene := self._current_scene():
             navigation.place_guess(self.state, scene.pictures[view], event.x, event.y)
 
+    def _is_slow(self, request: Request) -> bool:
+        settings = request.settings
+        samples = settings.fitted_segments * settings.segment_duration * settings.sample_rate
+        is_new = self.scene is None or self.scene.request.settings != settings
+        return is_new and request.source.random and samples > MOST_QUICK_SAMPLES
+
+    async def _tell(self, place: str) -> None:
+        if place != self._place:
+            self._place = place
+            await update_page(self._document, self._show_texts)
+
     async def _deliver(self, request: Request, outcome: Scene | Exception) -> None:
+        self._place = ""
         await update_page(self._document, partial(self._show, request, outcome))
 
     def _show(self, request: Request, outcome: Scene | Exception) -> None:
@@ -218,16 +232,12 @@ class ExplorePage:
 
     def _recover(self, request: Request, error: Exception) -> None:
         """Say what went wrong, and take the controls back to the view that is still on show."""
-        if isinstance(error, ValueError):
-            self._notice = f"This could not be fitted: {error}"
-        else:
-            logger.error("Could not compute %s", request.settings, exc_info=error)
-            self._notice = "This could not be computed; the server's log says why."
+        self._notice = explain(error, "This could not be fitted: ")
         if self.scene and request == self.state.request():
-            good = self.scene.request
-            self.state.param.update(
-                settings=good.settings, selection=good.selection, guess=good.guess, window=good.window
-            )
+            self._return_to(self.scene.request)
+
+    def _return_to(self, good: Request) -> None:
+        self.state.param.update(settings=good.settings, selection=good.selection, guess=good.guess, window=good.window)
 
     def _show_controls(self) -> None:
         settings, source = self.state.settings, self.state.source
@@ -245,4 +255,4 @@ class ExplorePage:
             texts["identified"] = self._opinion.answer(scene.analysis.experiment)
         seed = f"seed {settings.seed}" if source.random else ""
         texts |= wording.folds(settings, source) | {"about": source.about, "seed": seed, "notice": self._notice}
-        self.shell.texts = texts | self.extra_texts()
+        self.shell.texts = texts | {"work": self._place} | self.extra_texts()

@@ -2,9 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from urllib.parse import parse_qsl
-
-import panel as pn
 
 from sdofcore import Oscillator, compare_methods
 from sdofdash.controls import Control
@@ -15,13 +12,13 @@ from sdofdash.methods.figures import plots
 from sdofdash.methods.problems import EXPERIMENTS
 from sdofdash.models.catalogue import ESTIMATORS
 from sdofdash.models.findings import solve
+from sdofdash.shell import SYSTEM_KEYS
 from sdofdash.sources import Simulation
 from sdofdash.study.drawing import serialise
 from sdofdash.study.findings import Findings
 from sdofdash.study.page import StudyPage, Values
-from sdofdash.worker import Progress
+from sdofdash.work.progress import Progress
 
-SYSTEM_KEYS = ("omega_n", "zeta", "noise", "seed")
 TABS = {"comparison": "Comparison"} | {key: estimator.label for key, estimator in ESTIMATORS.items()}
 SLIDERS = (
     *(control for control in Simulation.controls if control.key in SYSTEM_KEYS),
@@ -35,7 +32,6 @@ class MethodsPage(StudyPage):
         method, unknown = read_choice(query, "method", TABS)
         complaints = [*complaints, *unknown]
         if method not in ESTIMATORS:
-            query = with_current_system(query, str(pn.state.headers.get("Referer", "")))
             super().__init__("methods", SLIDERS, compute, query, complaints, tabs=TABS, method=method)
             return
         estimator, experiment = ESTIMATORS[method], EXPERIMENTS[method]
@@ -59,14 +55,6 @@ class MethodsPage(StudyPage):
 def run_experiment(method: str, values: Values, progress: Progress) -> Findings:
     progress.begin("Simulating the record")
     return solve(method, EXPERIMENTS[method].build(values), progress)
-
-
-def with_current_system(query: Mapping[str, str], referrer: str) -> Mapping[str, str]:
-    """A bare link takes the system from the address that the visitor came from, which holds Explore's settings."""
-    previous = dict(parse_qsl(referrer.partition("?")[2]))
-    if set(query) != {"page"} or previous.get("page") not in ("explore", "methods") or "method" in previous:
-        return query
-    return {**query, **{key: previous[key] for key in SYSTEM_KEYS if key in previous}}
 
 
 def compute(values: Values, progress: Progress) -> Findings:

@@ -11,7 +11,7 @@ from sdofdash.models import figures, wording
 from sdofdash.models.catalogue import ESTIMATORS
 from sdofdash.models.contours import posteriors
 from sdofdash.study.findings import Findings
-from sdofdash.worker import Progress
+from sdofdash.work.progress import Progress
 
 _STATE_CYCLES, _STATE_DRAWS, _STATE_POINTS = 5, 12, 300
 

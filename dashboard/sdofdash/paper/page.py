@@ -7,7 +7,7 @@ from sdofdash.controls import Control
 from sdofdash.paper.findings import LEGENDS, describe
 from sdofdash.study.findings import Findings
 from sdofdash.study.page import StudyPage, Values
-from sdofdash.worker import Progress
+from sdofdash.work.progress import Progress
 
 SEGMENTS = Control("segments", "Segments", 20, 2000, 1000, step=10, whole=True)
 

@@ -1,9 +1,8 @@
 """Wires a page that runs one study: each change of settings cancels the run in hand and starts another."""
 
 import json
-import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 from urllib.parse import urlencode
@@ -13,24 +12,41 @@ from bokeh.io import curdoc
 
 from sdofdash.controls import Control
 from sdofdash.plots.training import loss_texts
-from sdofdash.shell import Shell, announce_disconnection, lay_out, update_page
+from sdofdash.shell import Shell, lay_out, update_page
 from sdofdash.sources import SEED
 from sdofdash.study.findings import Findings, Gallery
-from sdofdash.worker import Progress, Worker
+from sdofdash.work.errors import explain
+from sdofdash.work.jobs import Runner
+from sdofdash.work.process import start_a_spare
+from sdofdash.work.progress import Progress
 
 Values = Mapping[str, Any]
 
-logger = logging.getLogger(__name__)
+# A class opens the same link, and one run serves it all.
+MOST_KEPT = 8
+_kept: dict[str, Findings] = {}
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    compute: Callable[[Values, Progress], Findings]
     values: Values
-    progress: Progress = field(default_factory=Progress)
+    link: str
+
+    def __call__(self, progress: Progress) -> Findings:
+        return self.compute(self.values, progress)
+
+    def recall(self) -> Findings | None:
+        return _kept.get(self.link)
+
+    def keep(self, findings: Findings) -> None:
+        _kept[self.link] = findings
+        for link in list(_kept)[:-MOST_KEPT]:
+            _kept.pop(link, None)
 
 
 class StudyPage:
-    """`sliders` and the seed are the page's URL keys, and `compute` takes their values by key.
+    """`sliders` and the seed are the page's URL keys, and `compute` takes their values by key. It must pickle.
 
     `tab` holds any keys that chose this study among the page's, and `styles` any further style sheets.
     """
@@ -50,9 +66,9 @@ class StudyPage:
         self._controls = {control.key: control for control in (*sliders, SEED)}
         self._values, refused = self._read_link(query)
         self._notice = "\n".join([*complaints, *refused])
-        self._run: Run | None = Run(self._values)
+        self._run: Run | None = self._plan(self._values)
         self._shown: tuple[Values, Findings] | None = None
-        self._worker: Worker[Run, Findings] | None = None
+        self._runner: Runner | None = None
         self._serial = 0
         self._document = curdoc()
 
@@ -63,8 +79,8 @@ class StudyPage:
         self.template.add_panel("gallery", self.gallery)
         self._show_state()
 
-        announce_disconnection(self._document)
-        self._document.on_session_destroyed(lambda _: self._leave())
+        self._document.on_session_destroyed(lambda _: self._stop())
+        start_a_spare()
         pn.state.onload(self.start)
 
     def _defaults(self) -> dict[str, Any]:
@@ -81,15 +97,14 @@ class StudyPage:
 
     async def start(self) -> None:
         """Work from now on. Panel can drop changes made before the browser has loaded."""
-        tick = partial(update_page, self._document, self._show_state)
-        self._worker = Worker(lambda run: self._compute(run.values, run.progress), self._deliver, tick)
-        if self._run:
-            self._worker.submit(self._run)
+        self._runner = Runner(self._deliver, partial(update_page, self._document, self._show_state), Run.recall)
+        self._runner.start(self._run)
 
-    def _leave(self) -> None:
-        self._stop()
-        if self._worker:
-            self._worker.stop()
+    def _link(self, values: Values) -> str:
+        return urlencode(self._address | {key: f"{value:.12g}" for key, value in values.items()})
+
+    def _plan(self, values: Values) -> Run:
+        return Run(self._compute, values, self._link(values))
 
     def _on_action(self, message: dict[str, Any]) -> None:
         self._notice, self._serial = "", message["serial"]  # "dismiss" does nothing else
@@ -115,14 +130,14 @@ class StudyPage:
 
     def _begin(self, values: Values) -> None:
         self._stop()
-        self._values, self._run = values, Run(values)
-        if self._worker:
-            self._worker.submit(self._run)
+        self._values, self._run = values, self._plan(values)
+        if self._runner:
+            self._runner.start(self._run)
 
     def _stop(self) -> None:
         """Drop any run in hand, and take the controls back to the findings that are still on show."""
-        if self._run:
-            self._run.progress.cancel()
+        if self._runner:
+            self._runner.cancel()
         self._run = None
         if self._shown:
             self._values = self._shown[0]
@@ -133,12 +148,10 @@ class StudyPage:
     def _finish(self, run: Run, outcome: Findings | Exception) -> None:
         if run is not self._run:  # cancelled or overtaken
             return
-        if isinstance(outcome, ValueError):
-            self._notice = f"These settings were refused: {outcome}"
-        elif isinstance(outcome, Exception):
-            logger.error("Could not compute %s", run.values, exc_info=outcome)
-            self._notice = "This could not be computed; the server's log says why."
+        if isinstance(outcome, Exception):
+            self._notice = explain(outcome, "These settings were refused: ")
         else:
+            run.keep(outcome)
             self._shown = run.values, outcome
             self.gallery.plots = json.dumps(outcome.plots)
             self.shell.lists = outcome.lists
@@ -147,18 +160,19 @@ class StudyPage:
 
     def _show_state(self) -> None:
         run, values = self._run, self._values
+        progress = self._runner.progress if self._runner else Progress()
         texts = {
             "notice": self._notice,
-            "work": run.progress.stage if run else "",
+            "work": progress.stage if run else "",
             "shown": "yes" if self._shown else "",
             "stopped": "" if run or self._shown else "yes",
-            **loss_texts(run.progress.losses if run else []),
+            **loss_texts(progress.losses if run else []),
         }
         self.shell.param.update(
             texts=(self._shown[1].texts if self._shown else {}) | texts,
-            progress=float(run.progress.fraction) if run else 0.0,
+            progress=progress.fraction if run else 0.0,
             values={key: control.show(values[key]) for key, control in self._controls.items()},
-            query=urlencode(self._address | {key: f"{value:.12g}" for key, value in values.items()}),
+            query=self._link(values),
         )
         if not run:
             self.shell.answered = self._serial

@@ -1,0 +1,92 @@
+"""A dashboard on loopback, and Chromium to time it."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+SLIDER = "[data-control=omega_n] input[type=range]"
+
+# Milliseconds from a slider's input event to the frame after the last view has painted the answer.
+TIME_STEP = """async ([selector, direction]) => {
+  const frame = () => new Promise(requestAnimationFrame)
+  const page = document.getElementById("page")
+  const waiting = new Set([...Bokeh.index.all_views()].filter((view) => view.repainted))
+  const shown = [...document.querySelectorAll(".plot")].filter((plot) => plot.checkVisibility())
+  if (waiting.size !== shown.length) throw new Error("a view is missing")
+  const listeners = [...waiting].map((view) => {
+    const listener = () => page.hasAttribute("data-busy") || waiting.delete(view)
+    view.repainted.connect(listener)
+    return () => view.repainted.disconnect(listener)
+  })
+  const slider = document.querySelector(selector)
+  const start = performance.now()
+  slider.stepUp(direction)
+  slider.dispatchEvent(new Event("input"))
+  while (waiting.size) {
+    if (performance.now() - start > 20000) throw new Error("a view did not repaint")
+    await frame()
+  }
+  await frame()
+  const elapsed = performance.now() - start
+  listeners.forEach((disconnect) => disconnect())
+  return elapsed
+}"""
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_for_port(port: int) -> None:
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.02)
+    raise TimeoutError(f"nothing is listening on port {port}")
+
+
+@contextmanager
+def live_server(port: int, *options: str, log: IO[str] | None = None) -> Iterator[subprocess.Popen[str]]:
+    """`sdof-dashboard`, with its standard error in `log`."""
+    command = [sys.executable, "-c", "from sdofdash.cli import main; main()", "--no-browser", f"--port={port}"]
+    with subprocess.Popen([*command, *options], stdout=subprocess.DEVNULL, stderr=log, text=True) as server:
+        try:
+            wait_for_port(port)
+            yield server
+        finally:
+            server.terminate()
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if path is None:
+        sys.exit("This benchmark needs Chromium on PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+def settle(page: Page) -> None:
+    page.wait_for_selector("#page:not([data-busy])", timeout=300_000)
+    page.evaluate("async () => { await new Promise(requestAnimationFrame); await new Promise(requestAnimationFrame) }")
+
+
+class Visitor:
+    def __init__(self, browser: Browser, port: int, query: str = "") -> None:
+        self.page = browser.new_page(viewport={"width": 1440, "height": 900})
+        self.page.goto(f"http://localhost:{port}/?{query}")
+        settle(self.page)
+
+    def step(self, direction: int) -> float:
+        self.page.wait_for_timeout(150)
+        return self.page.evaluate(TIME_STEP, [SLIDER, direction])

@@ -1,0 +1,1 @@
+"""The web server behind `sdof-dashboard`: who may connect, and its processes' start and end."""

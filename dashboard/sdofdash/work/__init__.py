@@ -1,0 +1,1 @@
+"""Computation off the event loop, bounded so that no visitor holds up the others."""

@@ -1,0 +1,25 @@
+"""How much of the machine the visitors may take. docs/serving.md lists these figures."""
+
+import os
+from dataclasses import dataclass
+
+import psutil
+
+MB = 10**6
+CORES = max(os.cpu_count() or 1, 2)
+
+
+@dataclass
+class Limits:
+    """For one server process. The defaults suit a shared server, and so hold under `panel serve`."""
+
+    upload_bytes: int = 200 * MB
+    spool_bytes: int = 8000 * MB  # all visitors' uploads and fitted records
+    jobs: int = min(max(CORES // 2, 2), 8)  # at once
+    job_memory: int = psutil.virtual_memory().total // 2  # of all jobs together
+    job_seconds: float = 600
+    waiting: int = 100  # visitors in one line
+
+
+# Set once, by `sdof-dashboard`, before the first visitor comes.
+LIMITS = Limits()
