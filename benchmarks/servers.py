@@ -87,6 +87,7 @@ class Visitor:
         self.page.goto(f"http://localhost:{port}/?{query}")
         settle(self.page)
 
-    def step(self, direction: int) -> float:
-        self.page.wait_for_timeout(150)
+    def step(self, direction: int, pause: int = 150) -> float:
+        """Milliseconds, as is the pause before it."""
+        self.page.wait_for_timeout(pause)
         return self.page.evaluate(TIME_STEP, [SLIDER, direction])

@@ -16,7 +16,7 @@ from servers import free_port
 
 from sdofdash.explore.scene import warm_up
 
-PATIENCE = 60  # seconds; only a broken page waits this long
+PATIENCE = 180  # seconds; a job may have its kernels to compile, at low priority
 SCRIPTS = Path(sys.executable).parent
 
 

@@ -20,7 +20,7 @@ class Example:
     about: str
     build: Callable[[], Record]
 
-    def read(self, sample_rate: float | None) -> Record:
+    def read(self, sample_rate: float | None, progress: Callable[[float], None]) -> Record:
         record = self.build()
         return record if sample_rate is None else relabel(record, sample_rate=sample_rate)
 

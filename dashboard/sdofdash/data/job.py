@@ -47,7 +47,7 @@ class Job:
             if previous.request.choices != request.choices or not previous.examined:
                 scene = _examine(_choose_mode(scene, found), found, progress)
         else:
-            as_read = load_fit(previous)[0] if previous else request.source.read(request.choices.rate)
+            as_read = load_fit(previous)[0] if previous else request.source.read(request.choices.rate, progress.report)
             scene, found = self._fit(as_read, progress)
             if found.record.values.size <= LONG_RECORD:
                 scene = _examine(scene, found, progress)

@@ -1,5 +1,6 @@
 """A visitor's file. It waits in a private temporary file, which goes when their page lets go of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sdofcore import Record, read_record
@@ -19,10 +20,10 @@ class Upload:
     name: str
     spool: Spool
 
-    def read(self, sample_rate: float | None) -> Record:
+    def read(self, sample_rate: float | None, progress: Callable[[float], None]) -> Record:
         with self.spool.path.open("rb") as file:
             file.raw.name = self.name  # type: ignore[attr-defined]  # the reader goes by it, and quotes it
-            return read_record(file, sample_rate=sample_rate)
+            return read_record(file, sample_rate=sample_rate, progress=progress)
 
 
 class Transfer:

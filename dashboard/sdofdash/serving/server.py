@@ -9,7 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
+from bokeh.settings import settings
+from panel.io.application import build_applications
 from panel.io.server import Server, get_server
 from tornado.process import task_id
 
@@ -19,6 +22,7 @@ from sdofdash.explore.scene import warm_up
 from sdofdash.serving.lifetime import pass_signals_to_children, run_until_stopped
 from sdofdash.serving.login import login_options
 from sdofdash.serving.origins import EVERY_INTERFACE, is_loopback, network_hosts, own_origins
+from sdofdash.serving.sessions import SessionKeeper
 from sdofdash.work.limits import LIMITS, MB
 from sdofdash.work.worker import QUICK
 
@@ -36,21 +40,19 @@ class Options:
     max_upload: int | None
     browser: bool
 
-    @property
-    def shared(self) -> bool:
-        return bool(self.origins) or self.processes > 1 or not is_loopback(self.address)
-
 
 def serve(options: Options) -> None:
     """Until a signal ends the process. Options that cannot be served raise `ValueError`."""
     first_process = os.getpid()
-    _set_limits(options)
-    if options.shared:  # an import would stop everybody's sliders for a second
+    login = login_options(options.users, options.prefix)
+    shared = any([login, options.origins, options.prefix, options.processes > 1, not is_loopback(options.address)])
+    _set_limits(options, shared)
+    if shared:  # an import would stop everybody's sliders for a second
         for _, page_class in PAGES.values():
             resolve_name(page_class)
     if options.processes > 1:
         pass_signals_to_children()
-    server = _listen(options)  # with several processes, each of them goes on from here
+    server = _listen(options, login)  # with several processes, each of them goes on from here
     gc.freeze()  # the modules are there to stay, and searching them would make every collection slow
     QUICK.pool.submit(warm_up)
     server.start()
@@ -59,8 +61,8 @@ def serve(options: Options) -> None:
     run_until_stopped(server.io_loop, first_process)
 
 
-def _set_limits(options: Options) -> None:
-    if not options.shared:
+def _set_limits(options: Options, shared: bool) -> None:
+    if not shared:
         LIMITS.upload_bytes, LIMITS.job_seconds = MAX_FILE_BYTES, float("inf")
         LIMITS.job_memory = LIMITS.job_memory * 3 // 2
     if options.max_upload:
@@ -74,11 +76,14 @@ def _set_limits(options: Options) -> None:
     LIMITS.spool_bytes //= options.processes
 
 
-def _listen(options: Options) -> Server:
-    login = login_options(options.users, options.prefix)
+def _listen(options: Options, login: dict[str, Any]) -> Server:
+    # It checks the same figures for every visitor, at a fifth of a page's cost.
+    settings.perform_document_validation.set_value(False)
+    applications: Any = build_applications({"/": create_app})
+    applications["/"].add(SessionKeeper())
     try:
         return get_server(
-            {"/": create_app},
+            applications,
             address=options.address,
             port=options.port,
             websocket_origin=[*own_origins(options.address, options.port), *options.origins],
