@@ -84,6 +84,7 @@ def run_shell(script):
 
 
 def run_bash(script):
+    assert "pip install" not in script, "this would change the environment; give it a block of plain commands"
     subprocess.run(["bash", "-euo", "pipefail", "-c", script], check=True, timeout=300)
 
 
