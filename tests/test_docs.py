@@ -31,7 +31,7 @@ API = ROOT / "docs" / "api.md"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 PROGRAMS = Path(sys.executable).parent
 MARKDOWN = MarkdownIt().enable("table").use(anchors_plugin, max_level=6)
-# This page's examples have a test of their own.
+# tests/dashboard/test_serving.py runs this page's examples.
 TESTED_ELSEWHERE = ("serving.md",)
 # The tests of `sdof batch` run these, with a real scheduler and workers.
 NEEDS_A_CLUSTER = re.compile(r"--scheduler|^dask ")
