@@ -33,7 +33,7 @@ PROGRAMS = Path(sys.executable).parent
 MARKDOWN = MarkdownIt().enable("table").use(anchors_plugin, max_level=6)
 # tests/dashboard/test_serving.py runs this page's examples.
 TESTED_ELSEWHERE = ("serving.md",)
-# The tests of `sdof batch` run these, with a real scheduler and workers.
+# tests/batches/test_batch_workers.py covers --scheduler, with a real scheduler and workers that it starts itself.
 NEEDS_A_CLUSTER = re.compile(r"--scheduler|^dask ")
 
 
