@@ -22,5 +22,5 @@ def summing_kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Compile into each caller, so that a loop over calls that take arrays can still run in vector lanes."""
+    """Compile into each caller, so that the values of a loop over calls stay in registers."""
     return numba.njit(function, forceinline=True, fastmath={"contract"}, **_OPTIONS)

@@ -1,19 +1,18 @@
 """Sums over the rows of a table of segments, by the FFT."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy import fft
 
 from sdofcore.checks import Floats
+from sdofcore.cores import share_out, slices
 
 # Rows are transformed in chunks that stay in the cache, so time and memory grow only with their number.
 _CHUNK_SAMPLES = 1 << 15
+_SHARES = 8
 
 
-def row_chunks(rows: Floats) -> Iterator[Floats]:
-    step = max(_CHUNK_SAMPLES // rows.shape[1], 1)
-    return (rows[first : first + step] for first in range(0, len(rows), step))
+def row_chunks(rows: Floats) -> list[Floats]:
+    return [rows[part] for part in slices(len(rows), max(_CHUNK_SAMPLES // rows.shape[1], 1))]
 
 
 def hann(length: int) -> Floats:
@@ -26,14 +25,19 @@ def power(rows: Floats, size: int | None = None) -> Floats:
     return transform.real**2 + transform.imag**2
 
 
-def summed_power(rows: Floats, size: int, taper: Floats | float = 1.0) -> Floats:
+def summed_power(rows: Floats, size: int, taper: Floats | None = None) -> Floats:
     """|FFT|² of the tapered rows, summed over them, with missing samples as 0."""
-    total = np.zeros(size // 2 + 1)
-    for chunk in row_chunks(rows):
-        tapered = chunk * taper
-        tapered[np.isnan(tapered)] = 0.0
-        total += power(tapered, size).sum(axis=0)
-    return total
+
+    def summed(chunks: list[Floats]) -> Floats:
+        total = np.zeros(size // 2 * 2 + 2)
+        for chunk in chunks:
+            filled = np.nan_to_num(chunk) if np.isnan(chunk.min()) else chunk
+            parts = fft.rfft(np.ascontiguousarray(filled if taper is None else filled * taper), size).view(float)
+            total += np.einsum("ij,ij->j", parts, parts)
+        return total[::2] + total[1::2]
+
+    chunks = row_chunks(rows)
+    return np.sum(share_out(summed, [chunks[first::_SHARES] for first in range(min(_SHARES, len(chunks)))]), axis=0)
 
 
 def lag_sums(rows: Floats) -> Floats:
@@ -43,6 +47,6 @@ def lag_sums(rows: Floats) -> Floats:
     return fft.irfft(summed_power(rows, size), size)[:length]
 
 
-def expected_power(weighted_covariance: Floats) -> Floats:
-    """The mean |FFT|² of tapered segments, from the covariance at each lag times the taper's own lag sum."""
-    return 2 * fft.rfft(weighted_covariance).real - weighted_covariance[..., :1]
+def power_from_lags(sums: Floats, size: int | None = None) -> Floats:
+    """|FFT|² from the lag sums. Given a covariance times a taper's own lag sums, it is the mean for that taper."""
+    return 2 * fft.rfft(sums, size).real - sums[..., :1]

@@ -1,10 +1,13 @@
 """Cutting one channel into segments."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from sdofcore.checks import Floats, finite, positive
+from sdofcore.fourier import lag_sums
 from sdofcore.record import Record
 
 MIN_SEGMENT_SAMPLES = 16
@@ -18,10 +21,19 @@ class Segments:
     tail: Floats
     mean: float
     scale: float
+    has_gaps: bool
 
     @property
     def length(self) -> int:
         return self.rows.shape[1]
+
+    @cached_property
+    def lag_sums(self) -> Floats:
+        return lag_sums(self.rows)
+
+
+# Each living record's latest cut, so that a fit, its surfaces and its covariance make one pass over the data.
+_latest: WeakKeyDictionary[Record, tuple[tuple[int, float | None], Segments]] = WeakKeyDictionary()
 
 
 def segment_length(record: Record, segment_duration: float | None) -> int:
@@ -49,20 +61,28 @@ def segment_length(record: Record, segment_duration: float | None) -> int:
 
 def cut(record: Record, length: int, mean: float | None = None) -> Segments:
     """Segments of `length` samples about `mean`, which is by default the record's own."""
+    latest = _latest.get(record)
+    if latest is None or latest[0] != (length, mean):
+        latest = _latest[record] = ((length, mean), _cut(record, length, mean))
+    return latest[1]
+
+
+def _cut(record: Record, length: int, mean: float | None) -> Segments:
     values = record.values.ravel()
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    low, high = values.min(), values.max()
+    if has_gaps := bool(np.isnan(low)):
+        low, high = np.nanmin(values), np.nanmax(values)
     if mean is None:
-        check_varies(record)
+        if has_gaps or low == high or values.size < MIN_SEGMENT_SAMPLES:
+            check_varies(record)
         # One mean for the whole record: removing each segment's own mean biases zeta low.
-        mean = float(values.mean())
-        if np.isnan(mean):
-            mean = float(np.nanmean(values))
+        mean = float(np.nanmean(values) if has_gaps else values.mean())
     # Scaled to at most 1, so that squares neither overflow nor underflow in any units.
     scale = float(max(abs(high - finite("mean", mean)), abs(low - mean))) or 1.0
     scaled = values - mean
     scaled /= scale
     whole = len(scaled) // length * length
-    return Segments(scaled[:whole].reshape(-1, length), scaled[whole:], mean, scale)
+    return Segments(scaled[:whole].reshape(-1, length), scaled[whole:], mean, scale, has_gaps)
 
 
 def check_varies(record: Record) -> None:

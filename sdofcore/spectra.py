@@ -6,10 +6,10 @@ import numpy as np
 from scipy import fft
 
 from sdofcore.checks import Floats, noise_ratio
-from sdofcore.fourier import expected_power, hann, lag_sums, summed_power
+from sdofcore.fourier import hann, lag_sums, power_from_lags, summed_power
 from sdofcore.oscillator import Oscillator
 from sdofcore.record import Record
-from sdofcore.segments import cut, segment_length
+from sdofcore.segments import Segments, cut, segment_length
 
 
 def noisy_covariance(system: Oscillator, lag: np.ndarray, ratio: float, quantity: str | None) -> Floats:
@@ -29,7 +29,7 @@ class Spectrum:
         """The mean of `density` over records of `system`, with the same aliasing, leakage and gaps."""
         rate, length = self._record.sample_rate, self._lag_weights.size
         covariance = noisy_covariance(system, np.arange(length) / rate, noise_ratio(noise), self._record.quantity)
-        expected = expected_power(covariance * self._lag_weights)
+        expected = power_from_lags(covariance * self._lag_weights)
         # Far below the peak, rounding can leave a sum of covariances at or under zero.
         return np.maximum(expected, 1e-15 * expected.max()) * 2 / rate
 
@@ -48,12 +48,12 @@ class Covariance:
 
 def measure_spectrum(record: Record, *, segment_duration: float | None = None, mean: float | None = None) -> Spectrum:
     """The spectrum of the values less `mean` (by default their own), over the whole segments."""
-    rows, seen, scale = _scaled_rows(record, segment_duration, mean)
-    length = rows.shape[1]
+    segments, seen = _cut(record, segment_duration, mean)
+    rows, length = segments.rows, segments.length
     window = hann(length)
     weights = len(rows) * lag_sums(window[None]) if seen is None else lag_sums(seen * window)
     total = summed_power(rows, length, window)
-    density = total / weights[0] * scale**2 * 2 / record.sample_rate
+    density = total / weights[0] * segments.scale**2 * 2 / record.sample_rate
     return Spectrum(fft.rfftfreq(length, 1 / record.sample_rate), density, record, weights / weights[0])
 
 
@@ -61,16 +61,13 @@ def measure_covariance(
     record: Record, *, segment_duration: float | None = None, mean: float | None = None
 ) -> Covariance:
     """The unbiased autocovariance of the values less `mean` (by default their own), over the whole segments."""
-    rows, seen, scale = _scaled_rows(record, segment_duration, mean)
-    pairs = len(rows) * np.arange(rows.shape[1], 0.0, -1) if seen is None else lag_sums(seen).round()
+    segments, seen = _cut(record, segment_duration, mean)
+    pairs = len(segments.rows) * np.arange(segments.length, 0.0, -1) if seen is None else lag_sums(seen).round()
     lags = np.flatnonzero(pairs > 0)
-    return Covariance(lags / record.sample_rate, lag_sums(rows)[lags] / pairs[lags] * scale**2, record)
+    return Covariance(lags / record.sample_rate, segments.lag_sums[lags] / pairs[lags] * segments.scale**2, record)
 
 
-def _scaled_rows(
-    record: Record, segment_duration: float | None, mean: float | None
-) -> tuple[Floats, Floats | None, float]:
-    """Scaled segments, 1 where a sample was seen if there are gaps, and the scale."""
+def _cut(record: Record, segment_duration: float | None, mean: float | None) -> tuple[Segments, Floats | None]:
+    """The segments and, if there are gaps, 1 where a sample was seen."""
     segments = cut(record, segment_length(record, segment_duration), mean)
-    missing = np.isnan(segments.rows)
-    return segments.rows, 1.0 - missing if missing.any() else None, segments.scale
+    return segments, 1.0 - np.isnan(segments.rows) if segments.has_gaps else None

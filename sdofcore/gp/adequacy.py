@@ -1,12 +1,14 @@
 """Does one oscillator in white noise describe the record? If so, its innovations are steady white noise."""
 
 import math
+from functools import partial
 
 import numpy as np
 from scipy import special
 
 from sdofcore.checks import Floats
-from sdofcore.fourier import lag_sums, summed_power
+from sdofcore.cores import share_out
+from sdofcore.fourier import lag_sums, power_from_lags, row_chunks
 from sdofcore.gp.dependence import energy_inflation
 from sdofcore.gp.kalman import innovations
 from sdofcore.gp.likelihood import Likelihood
@@ -23,18 +25,24 @@ def find_problems(likelihood: Likelihood) -> tuple[str, ...]:
         return ("The record cannot be told from white noise, so no oscillation stands out.",)
 
     theta, zeta, ratio = optimal_point(likelihood)
-    residuals = innovations(theta, zeta, ratio, likelihood.velocity, _all_rows(likelihood))
-    seen = ~np.isnan(residuals)
-    residuals[~seen] = 0.0
-    residuals /= math.sqrt(np.vdot(residuals, residuals) / likelihood.samples)
+    rows, samples = _all_rows(likelihood), likelihood.samples
+    residuals = np.vstack(share_out(partial(innovations, theta, zeta, ratio, likelihood.velocity), row_chunks(rows)))
+    count, length = rows.shape
+    if samples == rows.size:
+        measured, present, pairs = residuals.ravel(), np.full(count, length), count * np.arange(length, 0.0, -1)
+    else:
+        seen = ~np.isnan(residuals)
+        measured, present, pairs = residuals[seen], seen.sum(axis=1), lag_sums(seen.astype(float))
+    sums = lag_sums(residuals)
+    sums *= samples / sums[0]
 
     problems = []
-    if _correlation_chance(residuals, seen) < _CORRELATION_ALARM or _peak_chance(residuals, seen) < _PEAK_ALARM:
+    if _correlation_chance(sums, pairs) < _CORRELATION_ALARM or _peak_chance(sums, present) < _PEAK_ALARM:
         problems.append(
             "The residuals are correlated, so one oscillator describes the record only roughly: "
             "another mode, a tone, a filter or aliasing would do this."
         )
-    if _unsteady_chance(residuals[seen], energy_inflation(likelihood)) < _UNSTEADY_ALARM:
+    if _unsteady_chance(measured, energy_inflation(likelihood)) < _UNSTEADY_ALARM:
         problems.append(
             "The residuals change in size along the record, so the forcing is not steady: "
             "a free decay, a knock or a spike would do this."
@@ -49,23 +57,20 @@ def _all_rows(likelihood: Likelihood) -> Floats:
     return np.vstack([rows, np.pad(tail, (0, rows.shape[1] - tail.size), constant_values=np.nan)])
 
 
-def _correlation_chance(residuals: Floats, seen: np.ndarray) -> float:
-    """Ljung and Box's test over short and long spans of lags, with the pairs at each lag counted."""
-    count, length = residuals.shape
-    pairs = count * np.arange(length, 0.0, -1) if seen.all() else lag_sums(seen.astype(float))
-    usable = np.flatnonzero(pairs[1 : length // 2 + 1] > 7.5) + 1
-    statistic = np.cumsum(lag_sums(residuals)[usable] ** 2 / pairs[usable])
+def _correlation_chance(sums: Floats, pairs: Floats) -> float:
+    """Ljung and Box's test over short and long spans of lags, from the residuals' lag sums and the pairs in each."""
+    usable = np.flatnonzero(pairs[1 : len(sums) // 2 + 1] > 7.5) + 1
+    statistic = np.cumsum(sums[usable] ** 2 / pairs[usable])
     # The χ² law fails in the tail once the lags are a large share of the samples.
-    spans = [span for span in _LAG_COUNTS if span <= min(usable.size, seen.sum() / 8)]
+    spans = [span for span in _LAG_COUNTS if span <= min(usable.size, round(pairs[0]) / 8)]
     # Fitting absorbs three degrees of freedom, or two where the noise stays at 0.
     return min((special.chdtrc(span - 2, statistic[span - 1]) * len(spans) for span in spans), default=1.0)
 
 
-def _peak_chance(residuals: Floats, seen: np.ndarray) -> float:
+def _peak_chance(sums: Floats, present: np.ndarray) -> float:
     """The chance of the strongest band of the residual spectrum, which finds what is too narrow for lags."""
-    length = residuals.shape[1]
-    present = seen.sum(axis=1)
-    spectrum = summed_power(residuals, length)[1 : (length + 1) // 2]
+    length = len(sums)
+    spectrum = power_from_lags(sums)[1 : (length + 1) // 2]
     # Gaps make rows unequal and neighbouring bins alike, which leaves fewer independent terms.
     rows, filled = present.sum() ** 2 / (present**2).sum(), (present**2).sum() / (present.sum() * length)
     chances = []
@@ -80,6 +85,7 @@ def _unsteady_chance(residuals: Floats, inflation: float) -> float:
     """Bartlett's test that consecutive stretches have one variance."""
     count = min(_STRETCHES, residuals.size // 8)
     size = residuals.size // count
-    variances = (residuals[: count * size].reshape(count, size) ** 2).mean(axis=1) + 1e-300
+    stretches = residuals[: count * size].reshape(count, size)
+    variances = np.einsum("ij,ij->i", stretches, stretches) + 1e-300
     statistic = size * (count * math.log(variances.mean()) - np.log(variances).sum())
     return special.chdtrc(count - 1, statistic / inflation / (1 + (count + 1) / (3 * count * size)))

@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from sdofcore.checks import Floats
-from sdofcore.fourier import expected_power, hann, power, row_chunks
+from sdofcore.cores import share_out
+from sdofcore.fourier import hann, power, power_from_lags, row_chunks
 
 _RESONANT_BELOW, _HIGH_ABOVE = 0.8, 1.2
 
@@ -23,22 +24,24 @@ def high_shares(rows: Floats, cutoff: float, covariance: Floats) -> tuple[Floats
     counts = np.where((frequency > 0) & (frequency < 0.5), 2.0, 1.0)
     bands = np.column_stack([counts * (frequency > cutoff), counts])
 
-    def share(spectra: Floats) -> Floats:
+    def share(spectra: Floats, bands: Floats = bands) -> Floats:
         high, total = (spectra @ bands).T
         return np.divide(high, total, out=np.full(len(total), np.nan), where=total > 0)
 
     def expected(tapers: Floats) -> Floats:
-        return share(expected_power(covariance * fft.irfft(power(tapers, 2 * length))[:, :length]))
+        return share(power_from_lags(covariance * fft.irfft(power(tapers, 2 * length))[:, :length]))
 
-    found, awaited = [], []
-    complete = expected(window[None])
-    for chunk in row_chunks(rows):
-        missing = np.isnan(chunk)
+    complete, paired_bands = expected(window[None]), bands.repeat(2, axis=0)
+
+    def shares(chunk: Floats) -> tuple[Floats, Floats]:
         # A gap's edges add high frequencies, so a segment with gaps has an expectation of its own.
-        gaps = missing.any()
-        found.append(share(power((np.where(missing, 0.0, chunk) if gaps else chunk) * window)))
-        awaited.append(expected(~missing * window) if gaps else complete.repeat(len(chunk)))
-    return np.concatenate(found), np.concatenate(awaited)
+        gaps = np.isnan(chunk.min())
+        parts = fft.rfft((np.nan_to_num(chunk) if gaps else chunk) * window).view(float)
+        found = share(np.square(parts, out=parts), paired_bands)
+        return found, expected(~np.isnan(chunk) * window) if gaps else complete.repeat(len(chunk))
+
+    found, awaited = np.hstack(share_out(shares, row_chunks(rows)))
+    return found, awaited
 
 
 def labels(share: Floats, expected: Floats) -> NDArray[np.str_]:

@@ -1,7 +1,7 @@
 """The exact likelihood by the Kalman filter: linear in the samples, and able to step over missing ones.
 
 Everything here has unit clean variance. A point is a row (θ, ζ, r), where θ = ω·dt and r is the noise variance.
-Its terms are yᵀK⁻¹y and log det K, summed over the rows of the data.
+Its terms are yᵀK⁻¹y and log det K, summed over the rows of the data. The steps take plain numbers or lanes.
 """
 
 import math
@@ -9,8 +9,9 @@ import math
 import numpy as np
 
 from sdofcore.checks import Floats
-from sdofcore.compiled import inlined, kernel, summing_kernel
+from sdofcore.compiled import inlined, kernel
 from sdofcore.dynamics import Transition, transition
+from sdofcore.lanes import LANES, Lanes, largest, load, repeat, store
 
 # p11, p12, p22 of the predicted state.
 Spread = tuple[float, float, float]
@@ -18,7 +19,6 @@ Spread = tuple[float, float, float]
 STATIONARY = (1.0, 0.0, 1.0)
 # Precisions are multiplied, which is cheaper than adding logarithms, and checked for range this often.
 LOG_EVERY = 8
-LANES = 16
 
 
 @inlined
@@ -47,121 +47,105 @@ def advance_state(
 
 
 @inlined
-def settled(before: Spread, after: Spread) -> bool:
-    return abs(after[0] - before[0]) <= 1e-14 * after[0] and abs(after[2] - before[2]) <= 1e-14 * after[2]
+def unrest(before: Spread, after: Spread) -> float:
+    """Positive until the spread has stopped changing."""
+    return max(abs(after[0] - before[0]) - 1e-14 * after[0], abs(after[2] - before[2]) - 1e-14 * after[2])
 
 
-@summing_kernel
-def shared_gain_terms(points: Floats, velocity: bool, columns: Floats, count: int) -> Floats:
-    """The terms of `count` complete segments, held as columns. They share gains, so they run in vector lanes."""
-    terms = np.zeros((len(points), 2))
-    first, second = np.empty(columns.shape[1]), np.empty(columns.shape[1])
-    for i in range(len(points)):
-        model = transition(points[i, 0], points[i, 1], velocity)
-        spread = STATIONARY
-        first[:] = second[:] = 0.0
-        for t in range(len(columns)):
-            spread, gain1, gain2, precision = advance_spread(model, points[i, 2], spread, 1.0)
-            energy = 0.0
-            for j in range(columns.shape[1]):
-                innovation = columns[t, j] - first[j]
-                energy += innovation * innovation
-                first[j], second[j] = advance_state(model, gain1, gain2, first[j], second[j], innovation)
-            terms[i, 0] += energy * precision
-            terms[i, 1] -= count * math.log(precision)
-    return terms
+@inlined
+def stationary_lanes() -> Spread:
+    return repeat(STATIONARY[0]), repeat(STATIONARY[1]), repeat(STATIONARY[2])
 
 
-# Lanes keep their filters in the rows of one array, so that the compiler can see that none overlap.
-R, SPREAD, FIRST, SECOND, GAIN1, GAIN2, PRECISION, PRODUCT, LOG_DET, ENERGY = (
-    7,
-    8,
-    11,
-    12,
-    13,
-    14,
-    15,
-    16,
-    17,
-    18,
-)
-FIELDS = 19
+@inlined
+def set_filter(table: Floats, column: int, model: Transition, r: float) -> None:
+    """Write one column of a table of filters, which has eight rows."""
+    for row in range(7):
+        table[row, column] = model[row]
+    table[7, column] = r
+
+
+@inlined
+def load_filters(table: Floats, column: int) -> tuple[Transition, Lanes]:
+    a11, a12, a21, a22 = load(table, 0, column), load(table, 1, column), load(table, 2, column), load(table, 3, column)
+    q11, q12, q22, r = load(table, 4, column), load(table, 5, column), load(table, 6, column), load(table, 7, column)
+    return (a11, a12, a21, a22, q11, q12, q22), r
 
 
 @kernel
-def start_lane(work: Floats, lane: int, model: Transition, r: float) -> None:
-    for field in range(R):
-        work[field, lane] = model[field]
-    work[R, lane] = r
-    restart_lane(work, lane)
-    work[PRODUCT, lane], work[LOG_DET, lane], work[ENERGY, lane] = 1.0, 0.0, 0.0
+def filter_table(points: Floats, velocity: bool) -> Floats:
+    """The points' filters, with the last repeated to fill the lanes."""
+    table = np.empty((8, -(-len(points) // LANES) * LANES))
+    for column in range(table.shape[1]):
+        if column < len(points):
+            model, r = transition(points[column, 0], points[column, 1], velocity), points[column, 2]
+        set_filter(table, column, model, r)
+    return table
+
+
+@inlined
+def take_logs(product: Lanes, log_det: Lanes) -> tuple[Lanes, Lanes]:
+    """Move a product of precisions into the log determinant before it leaves the range of a float."""
+    if largest(product) > 1e100 or largest(-product) > -1e-100:
+        return repeat(1.0), log_det - math.log(product)
+    return product, log_det
 
 
 @kernel
-def restart_lane(work: Floats, lane: int) -> None:
-    work[SPREAD, lane], work[SPREAD + 1, lane], work[SPREAD + 2, lane] = STATIONARY
-    work[FIRST, lane] = work[SECOND, lane] = 0.0
-
-
-@inlined
-def lane_model(work: Floats, j: int) -> Transition:
-    return work[0, j], work[1, j], work[2, j], work[3, j], work[4, j], work[5, j], work[6, j]
-
-
-@inlined
-def lane_spread(work: Floats, j: int) -> Spread:
-    return work[SPREAD, j], work[SPREAD + 1, j], work[SPREAD + 2, j]
-
-
-@inlined
-def advance_lane_gains(work: Floats, j: int, seen: float) -> None:
-    spread, gain1, gain2, precision = advance_spread(lane_model(work, j), work[R, j], lane_spread(work, j), seen)
-    work[SPREAD, j], work[SPREAD + 1, j], work[SPREAD + 2, j] = spread
-    work[GAIN1, j], work[GAIN2, j], work[PRECISION, j] = gain1, gain2, precision
-    work[PRODUCT, j] *= precision + (1 - seen)
-
-
-@inlined
-def advance_lane_state(work: Floats, j: int, value: float) -> float:
-    innovation = value - work[FIRST, j]
-    work[FIRST, j], work[SECOND, j] = advance_state(
-        lane_model(work, j), work[GAIN1, j], work[GAIN2, j], work[FIRST, j], work[SECOND, j], innovation
-    )
-    return innovation
-
-
-@inlined
-def take_logs(work: Floats, always: bool) -> None:
-    """Move the lanes' products of precisions into their log determinants before they leave the range."""
-    for j in range(work.shape[1]):
-        if always or not 1e-100 < work[PRODUCT, j] < 1e100:
-            work[LOG_DET, j] -= math.log(work[PRODUCT, j])
-            work[PRODUCT, j] = 1.0
+def shared_gain_terms(points: Floats, velocity: bool, rows: Floats, count: int) -> Floats:
+    """The terms of `rows`, which are or stand in for `count` complete segments, and so share their gains."""
+    table, length = filter_table(points, velocity), rows.shape[1]
+    terms, gains = np.empty((2, table.shape[1])), np.empty((length, 3 * LANES))
+    for column in range(0, len(points), LANES):
+        model, r = load_filters(table, column)
+        spread, product, log_det, energy = stationary_lanes(), repeat(1.0), repeat(0.0), repeat(0.0)
+        for t in range(length):
+            spread, gain1, gain2, precision = advance_spread(model, r, spread, 1.0)
+            store(gains, t, 0, gain1)
+            store(gains, t, LANES, gain2)
+            store(gains, t, 2 * LANES, precision)
+            product *= precision
+            if t % LOG_EVERY == 0:
+                product, log_det = take_logs(product, log_det)
+        for row in range(len(rows)):
+            # Leading zeros, which are half of a triangular factor, leave the filter at rest.
+            begin = 0
+            while begin < length and rows[row, begin] == 0:
+                begin += 1
+            first = second = own = repeat(0.0)
+            for t in range(begin, length):
+                innovation = rows[row, t] - first
+                own += innovation * innovation * load(gains, t, 2 * LANES)
+                gain1, gain2 = load(gains, t, 0), load(gains, t, LANES)
+                first, second = advance_state(model, gain1, gain2, first, second, innovation)
+            energy += own
+        store(terms, 0, column, energy)
+        store(terms, 1, column, count * (log_det - math.log(product)))
+    return terms.T[: len(points)]
 
 
 @kernel
 def own_gain_terms(points: Floats, velocity: bool, rows: Floats) -> Floats:
-    """The terms of segments with gaps, or of too few to share gains: the points run in vector lanes."""
-    terms = np.empty((len(points), 2))
-    work = np.empty((FIELDS, LANES))
-    for base in range(0, len(points), LANES):
-        for j in range(LANES):
-            theta, zeta, r = points[min(base + j, len(points) - 1)]
-            start_lane(work, j, transition(theta, zeta, velocity), r)
+    """The terms of segments with gaps, or of too few to share their gains."""
+    table = filter_table(points, velocity)
+    terms = np.empty((2, table.shape[1]))
+    for column in range(0, len(points), LANES):
+        model, r = load_filters(table, column)
+        product, log_det, energy = repeat(1.0), repeat(0.0), repeat(0.0)
         for row in range(len(rows)):
-            for j in range(LANES):
-                restart_lane(work, j)
+            spread, first, second = stationary_lanes(), repeat(0.0), repeat(0.0)
             for t in range(rows.shape[1]):
                 value, seen = (0.0, 0.0) if math.isnan(rows[row, t]) else (rows[row, t], 1.0)
-                for j in range(LANES):
-                    advance_lane_gains(work, j, seen)
-                    work[ENERGY, j] += advance_lane_state(work, j, value) ** 2 * work[PRECISION, j]
+                spread, gain1, gain2, precision = advance_spread(model, r, spread, seen)
+                innovation = value - first
+                energy += innovation * innovation * precision
+                first, second = advance_state(model, gain1, gain2, first, second, innovation)
+                product *= precision + (1 - seen)
                 if t % LOG_EVERY == 0:
-                    take_logs(work, False)
-        take_logs(work, True)
-        for j in range(min(LANES, len(points) - base)):
-            terms[base + j, 0], terms[base + j, 1] = work[ENERGY, j], work[LOG_DET, j]
-    return terms
+                    product, log_det = take_logs(product, log_det)
+        store(terms, 0, column, energy)
+        store(terms, 1, column, log_det - math.log(product))
+    return terms.T[: len(points)]
 
 
 @kernel
@@ -176,7 +160,7 @@ def innovations(theta: float, zeta: float, r: float, velocity: bool, rows: Float
             if missing or not steady:
                 before = spread
                 spread, gain1, gain2, precision = advance_spread(model, r, spread, 0.0 if missing else 1.0)
-                weight, steady = math.sqrt(precision), not missing and settled(before, spread)
+                weight, steady = math.sqrt(precision), not missing and unrest(before, spread) <= 0
             innovation = 0.0 if missing else rows[row, t] - first
             scaled[row, t] = math.nan if missing else innovation * weight
             first, second = advance_state(model, gain1, gain2, first, second, innovation)

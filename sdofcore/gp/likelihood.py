@@ -8,7 +8,7 @@ import numpy as np
 
 from sdofcore.checks import Floats, noise_ratio
 from sdofcore.dynamics import is_velocity
-from sdofcore.fourier import row_chunks
+from sdofcore.fourier import lag_sums
 from sdofcore.gp.blocks import BrokenBlock, CompleteBlock
 from sdofcore.oscillator import Oscillator
 from sdofcore.record import Record
@@ -24,12 +24,15 @@ class Likelihood:
         self.blocks: list[BrokenBlock | CompleteBlock] = []
         self.samples = 0
         for rows in (segments.rows, segments.tail[None]):
-            present = rows.shape[1] - np.isnan(rows).sum(axis=1)
+            length = rows.shape[1]
+            present = length - np.isnan(rows).sum(axis=1) if segments.has_gaps else np.full(len(rows), length)
             self.samples += int(present.sum())
-            complete = present == rows.shape[1]
-            for block, chosen in ((CompleteBlock, complete), (BrokenBlock, ~complete)):
-                if (chosen := chosen & (present > 0)).any():
-                    self.blocks.append(block(rows if chosen.all() else rows[chosen], velocity))
+            if (complete := (present == length) & (present > 0)).any():
+                chosen = rows if complete.all() else rows[complete]
+                sums = segments.lag_sums if chosen is segments.rows else lag_sums(chosen)
+                self.blocks.append(CompleteBlock(chosen, velocity, sums))
+            if (broken := ~complete & (present > 0)).any():
+                self.blocks.append(BrokenBlock(rows if broken.all() else rows[broken], velocity))
 
     def terms(self, points: Floats) -> tuple[Floats, Floats]:
         """yᵀK⁻¹y and log det K of the scaled values, for unit clean variance."""
@@ -44,7 +47,7 @@ class Likelihood:
     @cached_property
     def white_nlml(self) -> float:
         """The NLML of the scaled values as white noise alone."""
-        energy = sum(np.nansum(chunk**2) for block in self.blocks for chunk in row_chunks(block.rows))
+        energy = sum(block.energy() for block in self.blocks)
         return float(profiled_nlml(np.asarray(energy), 0.0, self.samples))
 
     @property
@@ -57,17 +60,16 @@ def profiled_nlml(energy: Floats, log_det: Floats | float, samples: Floats | int
     return (samples * (np.log(energy * (math.tau / samples)) + 1) + log_det) / 2
 
 
-# Each living record's latest preparation, so that a fit and its surfaces make one pass over the data.
-_latest: WeakKeyDictionary[Record, tuple[tuple[int, float | None], Likelihood]] = WeakKeyDictionary()
+_latest: WeakKeyDictionary[Record, Likelihood] = WeakKeyDictionary()
 
 
 def prepare(record: Record, segment_duration: float | None, mean: float | None = None) -> Likelihood:
-    key = (segment_length(record, segment_duration), mean)
-    latest = _latest.get(record)
-    if latest is None or latest[0] != key:
-        velocity = is_velocity(record.quantity)
-        latest = _latest[record] = (key, Likelihood(cut(record, *key), velocity))
-    return latest[1]
+    """The likelihood of the record's latest cut is kept, with the statistics that it has gathered."""
+    length, velocity = segment_length(record, segment_duration), is_velocity(record.quantity)
+    segments, latest = cut(record, length, mean), _latest.get(record)
+    if latest is None or latest.segments is not segments:
+        latest = _latest[record] = Likelihood(segments, velocity)
+    return latest
 
 
 def nlml(record: Record, system: Oscillator, *, noise: float = 0.0, segment_duration: float | None = None) -> float:

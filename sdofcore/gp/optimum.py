@@ -6,7 +6,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from sdofcore.checks import Floats
-from sdofcore.fourier import summed_power
 from sdofcore.gp.coordinates import from_points, peak_width, search_bounds, to_points
 from sdofcore.gp.likelihood import Likelihood
 from sdofcore.gp.newton import Minimum, minimise
@@ -86,7 +85,7 @@ def _start_families(likelihood: Likelihood) -> Floats:
     Each comes at three noise levels, so the result has shape (starts, 3, 3).
     """
     length = likelihood.segments.length
-    spectrum = np.sum([summed_power(block.rows, length) for block in likelihood.blocks], axis=0)
+    spectrum = np.sum([block.power(length) for block in likelihood.blocks], axis=0)
     floor = float(noise_level(spectrum))
     widths = 4 ** np.arange(max(int(math.log(length / 8, 4)), 0) + 1)
     peaks = np.vstack([peak_starts(spectrum[None], length, int(width), 2)[:, 0] for width in widths])

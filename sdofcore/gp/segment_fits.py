@@ -7,18 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sdofcore.checks import Floats
+from sdofcore.compiled import summing_kernel
+from sdofcore.cores import share_out, slices
 from sdofcore.fourier import power, row_chunks
 from sdofcore.gp.content import cutoff_for, high_shares, labels
 from sdofcore.gp.coordinates import at_boundary, from_points, search_bounds, to_points
-from sdofcore.gp.lanes import fit_rows
 from sdofcore.gp.likelihood import prepare, profiled_nlml
 from sdofcore.gp.optimum import CLEAR_GAIN, optimal_point
+from sdofcore.gp.row_fits import fit_rows
 from sdofcore.gp.starts import noise_level, peak_starts
+from sdofcore.lanes import LANES
 from sdofcore.oscillator import Oscillator
 from sdofcore.record import Record
 from sdofcore.segments import MIN_SEGMENT_SAMPLES
 from sdofcore.spectra import noisy_covariance
 from sdofcore.table import Printed, Table
+
+_SAMPLES_IN_A_PART = 1 << 15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,16 +79,16 @@ def fit_segments(record: Record, *, segment_duration: float) -> SegmentFits:
     segments, velocity, rate = likelihood.segments, likelihood.velocity, record.sample_rate
     rows, length = segments.rows, segments.length
     pooled = optimal_point(likelihood)
-    bounds = search_bounds(length, length)
 
-    samples = length - np.isnan(rows).sum(axis=1)
-    usable = (samples >= MIN_SEGMENT_SAMPLES) & (np.fmax.reduce(rows, axis=1) > np.fmin.reduce(rows, axis=1))
+    samples, white_energy, varies = _survey(rows)
+    usable = np.flatnonzero((samples >= MIN_SEGMENT_SAMPLES) & varies)
     results = np.full((len(rows), 7), np.nan)
-    if usable.any():
-        results[usable] = _best_fits(rows if usable.all() else rows[usable], samples[usable], pooled, velocity, bounds)
+    if usable.size:
+        white = profiled_nlml(white_energy[usable], 0.0, samples[usable])
+        results[usable] = _best_fits(rows, usable, samples, white, pooled, velocity)
     x, (energy, _, converged, nlml) = results[:, :3], results[:, 3:].T
     theta, zeta, ratio = to_points(np.ascontiguousarray(x), velocity).T
-    boundary = at_boundary(x, bounds)
+    boundary = at_boundary(x, search_bounds(length, length))
 
     cutoff = cutoff_for(pooled[0] / math.tau)
     covariance = noisy_covariance(Oscillator(*pooled[:2]), np.arange(length), pooled[2], record.quantity)
@@ -106,21 +111,44 @@ def fit_segments(record: Record, *, segment_duration: float) -> SegmentFits:
     )
 
 
-def _best_fits(rows: Floats, samples: np.ndarray, pooled: Floats, velocity: bool, bounds: Floats) -> Floats:
-    """Start each row from the pooled fit, and again from its own periodogram where that could hide a better one."""
+@summing_kernel
+def _survey(rows: Floats) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+    """Each row's number of measured samples, their sum of squares, and whether they differ."""
+    samples, energy, varies = np.empty(len(rows)), np.empty(len(rows)), np.zeros(len(rows), np.bool_)
+    for i, row in enumerate(rows):
+        count = total = 0.0
+        for t in range(len(row)):
+            count += 0.0 if math.isnan(row[t]) else 1.0
+            total += 0.0 if math.isnan(row[t]) else row[t] * row[t]
+        samples[i], energy[i], last = count, total, math.nan
+        for value in row:
+            if value < last or value > last:
+                varies[i] = True
+                break
+            last = last if math.isnan(value) else value
+    return samples, energy, varies
 
-    def descend(chosen: NDArray[np.int64], points: Floats) -> Floats:
-        results = fit_rows(rows, chosen, from_points(points, velocity, bounds), velocity, bounds)
+
+def _best_fits(
+    rows: Floats, usable: NDArray[np.int64], samples: Floats, white: Floats, pooled: Floats, velocity: bool
+) -> Floats:
+    """Start each row from the pooled fit, and again from its own periodogram where that could hide a better one."""
+    length = rows.shape[1]
+    bounds = search_bounds(length, length)
+
+    def descend(chosen: NDArray[np.int64], starts: Floats) -> Floats:
+        parts = slices(len(chosen), max(_SAMPLES_IN_A_PART // length, 4 * LANES))
+        results = np.vstack(share_out(lambda part: fit_rows(rows, chosen[part], starts[part], velocity, bounds), parts))
         return np.column_stack([results, profiled_nlml(results[:, 3], results[:, 4], samples[chosen])])
 
-    best = descend(np.arange(len(rows)), np.tile(pooled, (len(rows), 1)))
-    white = profiled_nlml(np.concatenate([np.nansum(chunk**2, axis=1) for chunk in row_chunks(rows)]), 0.0, samples)
-    moved = np.abs(best[:, 0] - math.log(pooled[0])) > 2 * pooled[1] + 4 / (pooled[0] * rows.shape[1])
+    best = descend(usable, from_points(pooled[None], velocity, bounds).repeat(len(usable), axis=0))
+    moved = np.abs(best[:, 0] - math.log(pooled[0])) > 2 * pooled[1] + 4 / (pooled[0] * length)
     settled = (white - best[:, 6] > CLEAR_GAIN) & (best[:, 5] == 1) & ~moved
     doubtful = np.flatnonzero(~settled)
     if doubtful.size:
-        starts = np.concatenate([_own_starts(np.nan_to_num(chunk)) for chunk in row_chunks(rows[doubtful])], axis=1)
-        rivals = descend(np.tile(doubtful, len(starts)), starts.reshape(-1, 3)).reshape(len(starts), doubtful.size, -1)
+        starts = np.concatenate(share_out(_own_starts, row_chunks(rows[usable[doubtful]])), axis=1)
+        x = from_points(starts.reshape(-1, 3), velocity, bounds)
+        rivals = descend(np.tile(usable[doubtful], len(starts)), x).reshape(len(starts), doubtful.size, -1)
         for rival in rivals:
             better = rival[:, 6] < best[doubtful, 6] - 1e-4
             best[doubtful[better]] = rival[better]
@@ -130,7 +158,7 @@ def _best_fits(rows: Floats, samples: np.ndarray, pooled: Floats, velocity: bool
 def _own_starts(rows: Floats) -> Floats:
     """For each row: lines on its strongest peaks, a resonance on its strongest band, and two broad responses."""
     size = 4 * rows.shape[1]
-    spectrum = power(rows, size)
+    spectrum = power(np.nan_to_num(rows), size)
     lines = peak_starts(spectrum, size, 1, 1)
     narrow = peak_starts(spectrum, size, 4, 2)
     wide = peak_starts(spectrum, size, size // 16, 1)

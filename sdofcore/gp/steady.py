@@ -16,135 +16,80 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sdofcore.checks import Floats
-from sdofcore.compiled import kernel, summing_kernel
-from sdofcore.dynamics import transition
-from sdofcore.gp.kalman import STATIONARY, advance_spread, settled
+from sdofcore.compiled import inlined, kernel
+from sdofcore.gp.kalman import advance_spread, filter_table, load_filters, stationary_lanes, unrest
+from sdofcore.gp.products import MOST_CANCELLATION
+from sdofcore.lanes import LANES, Lanes, largest, load, repeat, store
+
+Symmetric = tuple[Lanes, Lanes, Lanes]
 
 _TRUNCATION = 1e-11
-# Lag sums may exceed the result by this factor, which leaves it good to about 2e-10.
-_MOST_CANCELLATION = 2e6
+_FIELDS = 10
 
 
 @kernel
 def steady_filters(points: Floats, velocity: bool, length: int) -> tuple[Floats, NDArray[np.int64]]:
-    """Each point's F, K, D and R, and its reach, which is 0 where it would exceed the segment's `length`."""
-    filters = np.empty((len(points), 10))
-    reach = np.zeros(len(points), np.int64)
-    for i in range(len(points)):
-        model = transition(points[i, 0], points[i, 1], velocity)
-        spread = STATIONARY
+    """A column of F, K, D and R for each point, and its reach, which is `length` where the filter is slower."""
+    table = filter_table(points, velocity)
+    filters, least_unrest = np.empty((_FIELDS, table.shape[1])), np.empty((1, table.shape[1]))
+    for column in range(0, len(points), LANES):
+        model, r = load_filters(table, column)
+        spread, least = stationary_lanes(), repeat(np.inf)
         for _ in range(length):
             before = spread
-            spread, k1, k2, precision = advance_spread(model, points[i, 2], spread, 1.0)
-            if settled(before, spread):
+            spread, k1, k2, precision = advance_spread(model, r, spread, 1.0)
+            least = min(least, unrest(before, spread))
+            if largest(least) <= 0:
                 break
-        else:
-            continue
+        store(least_unrest, 0, column, least)
         f11, f12, f21, f22 = model[0] - k1, model[1], model[2] - k2, model[3]
-        filters[i] = (f11, f12, f21, f22, k1, k2, 1 - spread[0], -spread[1], 1 - spread[2], 1 / precision)
-        middle, gap = (f11 + f22) / 2, ((f11 - f22) / 2) ** 2 + f12 * f21
+        for row, field in enumerate((f11, f12, f21, f22, k1, k2, 1 - spread[0], -spread[1], 1 - spread[2])):
+            store(filters, row, column, field)
+        store(filters, _FIELDS - 1, column, 1 / precision)
+
+    reach = np.full(len(points), length)
+    for i in range(len(points)):
+        middle, half = (filters[0, i] + filters[3, i]) / 2, (filters[0, i] - filters[3, i]) / 2
+        gap = half * half + filters[1, i] * filters[2, i]
         radius = max(abs(middle) + math.sqrt(gap) if gap > 0 else math.sqrt(middle**2 - gap), 1e-3)
-        if radius < 1:
-            steps = 2 + math.log(_TRUNCATION * (1 - radius) / max(precision, 1.0)) / math.log(radius)
-            reach[i] = int(steps) + 1 if steps < length else 0
-    return filters, reach
-
-
-@kernel
-def corner_products(rows: Floats, size: int) -> Floats:
-    """Σ y_s y_t for s + t < `size`, averaged over the segments' two ends.
-
-    Not a matrix product, since BLAS's threads stall for tens of milliseconds when a server's cores are busy.
-    """
-    corner, ends = np.zeros((size, size)), np.empty((4, size))
-    for i in range(0, len(rows), 2):
-        for k in range(2):
-            for t in range(size):
-                ends[2 * k, t] = rows[i + k, t] if i + k < len(rows) else 0.0
-                ends[2 * k + 1, t] = rows[i + k, -1 - t] if i + k < len(rows) else 0.0
-        for s in range((size + 1) // 2):
-            w0, w1, w2, w3 = ends[0, s] / 2, ends[1, s] / 2, ends[2, s] / 2, ends[3, s] / 2
-            for t in range(size - s):
-                corner[s, t] += w0 * ends[0, t] + w1 * ends[1, t] + w2 * ends[2, t] + w3 * ends[3, t]
-    for s in range((size + 1) // 2, size):
-        for t in range(size - s):
-            corner[s, t] = corner[t, s]
-    return corner
-
-
-@summing_kernel
-def _end_moments(a: Floats, b: Floats, reach: int, corner: Floats, rows: Floats) -> tuple[float, float, float]:
-    """Σα², Σαβ and Σβ² over the segments, for α = Σ a_t y_t and β = Σ b_t y_t.
-
-    A segment read backwards has the same likelihood, so its two ends are averaged and serve for both.
-    """
-    aa = ab = bb = 0.0
-    if reach <= len(corner):
-        for s in range(reach):
-            alpha = beta = 0.0
-            # Products of lags that add up to more than the reach have died away.
-            for t in range(reach - s):
-                alpha += corner[s, t] * a[t]
-                beta += corner[s, t] * b[t]
-            aa, ab, bb = aa + a[s] * alpha, ab + a[s] * beta, bb + b[s] * beta
-        return aa, ab, bb
-    last = rows.shape[1] - 1
-    for i in range(len(rows)):
-        head_a = head_b = tail_a = tail_b = 0.0
-        for t in range(reach):
-            head, tail = rows[i, t], rows[i, np.uint64(last - t)]
-            head_a, head_b = head_a + head * a[t], head_b + head * b[t]
-            tail_a, tail_b = tail_a + tail * a[t], tail_b + tail * b[t]
-        aa += (head_a * head_a + tail_a * tail_a) / 2
-        ab += (head_a * head_b + tail_a * tail_b) / 2
-        bb += (head_b * head_b + tail_b * tail_b) / 2
-    return aa, ab, bb
-
-
-@kernel
-def _form(matrix: tuple[float, float, float], u1: float, u2: float, v1: float, v2: float) -> float:
-    """uᵀMv for a symmetric M."""
-    return matrix[0] * u1 * v1 + matrix[1] * (u1 * v2 + u2 * v1) + matrix[2] * u2 * v2
-
-
-@kernel
-def _end_energy(
-    matrix: tuple[float, float, float],
-    moments: tuple[float, float, float],
-    u1: float,
-    u2: float,
-    v1: float,
-    v2: float,
-) -> float:
-    """Σ zᵀMz for z = αu + βv."""
-    return (
-        moments[0] * _form(matrix, u1, u2, u1, u2)
-        + 2 * moments[1] * _form(matrix, u1, u2, v1, v2)
-        + moments[2] * _form(matrix, v1, v2, v1, v2)
-    )
+        if least_unrest[0, i] <= 0 and radius < 1:
+            steps = 3 + math.log(_TRUNCATION * (1 - radius) * min(filters[_FIELDS - 1, i], 1.0)) / math.log(radius)
+            reach[i] = int(steps) if steps < length else length
+    return filters[:, : len(points)], reach
 
 
 @kernel
 def statistic_terms(
-    filters: Floats, reach: NDArray[np.int64], lag_sums: Floats, corner: Floats, rows: Floats
+    filters: Floats, reach: NDArray[np.int64], chosen: NDArray[np.int64], lag_sums: Floats, corner: Floats, rows: Floats
 ) -> Floats:
-    """Each point's terms, or NaN where its reach is too long or its lag sums cancel."""
+    """The `chosen` points' terms, or NaN where their lag sums cancel. Neighbours share the longest of their reaches."""
     count, length = rows.shape
-    terms = np.full((len(filters), 2), np.nan)
-    a, b = np.empty(reach.max()), np.empty(reach.max())
-    for i in range(len(filters)):
-        if reach[i] == 0:
-            continue
-        f11, f12, f21, f22, k1, k2, d11, d12, d22, variance = filters[i]
+    terms = np.empty((3, len(chosen) + LANES))
+    group, powers = np.empty((_FIELDS, LANES)), np.empty((corner.shape[1] + 1, 2 * LANES))
+    for base in range(0, len(chosen), LANES):
+        longest = 0
+        for lane in range(LANES):
+            i = chosen[min(base + lane, len(chosen) - 1)]
+            longest = max(longest, reach[i])
+            for field in range(_FIELDS):
+                group[field, lane] = filters[field, i]
+        f11, f12, f21, f22 = load(group, 0, 0), load(group, 1, 0), load(group, 2, 0), load(group, 3, 0)
+        k1, k2, variance = load(group, 4, 0), load(group, 5, 0), load(group, 9, 0)
+        d11, d12, d22 = load(group, 6, 0), load(group, 7, 0), load(group, 8, 0)
+
         # Fᵗ = a_t I + b_t N, where N = [[half, f12], [f21, −half]] squares to gap·I.
         middle, half = (f11 + f22) / 2, (f11 - f22) / 2
         gap = half * half + f12 * f21
-        a_t, b_t, aa, ab, bb, a_lags, b_lags = 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
-        for t in range(reach[i]):
-            a[t], b[t] = a_t, b_t
-            aa, ab, bb = aa + a_t * a_t, ab + a_t * b_t, bb + b_t * b_t
-            a_lags, b_lags = a_lags + a_t * lag_sums[t + 1], b_lags + b_t * lag_sums[t + 1]
-            a_t, b_t = middle * a_t + gap * b_t, a_t + middle * b_t
+        in_corner = longest <= corner.shape[1]
+        a = repeat(1.0)
+        b = aa = ab = bb = a_lags = b_lags = repeat(0.0)
+        for t in range(longest):
+            if in_corner:
+                store(powers, t, 0, a)
+                store(powers, t, LANES, b)
+            aa, ab, bb = aa + a * a, ab + a * b, bb + b * b
+            a_lags, b_lags = a_lags + a * lag_sums[t + 1], b_lags + b * lag_sums[t + 1]
+            a, b = middle * a + gap * b, a + middle * b
         w11, w12, w22 = w = aa + half * (2 * ab + half * bb), f12 * (ab + half * bb), f12 * f12 * bb
 
         # b = Σ y_t (Fᵀ)ᵗ v with v = Hᵀ − FᵀWK, and the weight of lag k is −vᵀFᵏ⁻¹K.
@@ -158,9 +103,62 @@ def statistic_terms(
         det_d = d11 * d22 - d12 * d12
         det = variance * (variance + d11 * w11 + 2 * d12 * w12 + d22 * w22) + det_d * (w11 * w22 - w12 * w12)
         start = (variance * d11 + det_d * w22, variance * d12 - det_d * w12, variance * d22 + det_d * w11)
-        moments = _end_moments(a, b, reach[i], corner, rows)
+        moments = _corner_moments(powers, longest, corner) if in_corner else _row_moments(middle, gap, longest, rows)
         energy -= _end_energy(w, moments, k1, k2, nk1, nk2) + _end_energy(start, moments, v1, v2, nv1, nv2) / det
-        if power <= _MOST_CANCELLATION * energy:
-            terms[i, 0] = energy / variance
-            terms[i, 1] = count * ((length - 2) * math.log(variance) + math.log(det))
-    return terms
+        store(terms, 0, base, energy / variance)
+        store(terms, 1, base, count * ((length - 2) * math.log(variance) + math.log(det)))
+        store(terms, 2, base, MOST_CANCELLATION * energy - power)
+    for i in range(len(chosen)):
+        if not terms[2, i] >= 0:
+            terms[0, i] = np.nan
+    return terms.T[: len(chosen), :2]
+
+
+@inlined
+def _corner_moments(powers: Floats, reach: int, corner: Floats) -> Symmetric:
+    """Σα², Σαβ and Σβ² over the segments' ends, for α = Σ a_t y_t and β = Σ b_t y_t."""
+    aa = ab = bb = repeat(0.0)
+    # Two rows at a time keep the processor busy. Products of lags that add up to more than the reach have died away.
+    for s in range(0, (reach + 1) // 2, 2):
+        alpha = beta = next_alpha = next_beta = repeat(0.0)
+        for t in range(s, reach - s):
+            a, b = load(powers, t, 0), load(powers, t, LANES)
+            alpha, beta = alpha + corner[s, t] * a, beta + corner[s, t] * b
+            next_alpha, next_beta = next_alpha + corner[s + 1, t] * a, next_beta + corner[s + 1, t] * b
+        a, b = load(powers, s, 0), load(powers, s, LANES)
+        next_a, next_b = load(powers, s + 1, 0), load(powers, s + 1, LANES)
+        aa += a * alpha + next_a * next_alpha
+        ab += a * beta + b * alpha + next_a * next_beta + next_b * next_alpha
+        bb += b * beta + next_b * next_beta
+    return 2 * aa, ab, 2 * bb
+
+
+@inlined
+def _row_moments(middle: Lanes, gap: Lanes, reach: int, rows: Floats) -> Symmetric:
+    """The same from the samples themselves, by Horner's rule."""
+    aa = ab = bb = repeat(0.0)
+    for i in range(len(rows)):
+        head_a = head_b = tail_a = tail_b = repeat(0.0)
+        for t in range(reach - 1, -1, -1):
+            head_a, head_b = middle * head_a + (gap * head_b + rows[i, t]), head_a + middle * head_b
+            tail_a, tail_b = middle * tail_a + (gap * tail_b + rows[i, -1 - t]), tail_a + middle * tail_b
+        aa += head_a * head_a + tail_a * tail_a
+        ab += head_a * head_b + tail_a * tail_b
+        bb += head_b * head_b + tail_b * tail_b
+    return aa / 2, ab / 2, bb / 2
+
+
+@inlined
+def _form(matrix: Symmetric, u1: Lanes, u2: Lanes, v1: Lanes, v2: Lanes) -> Lanes:
+    """uᵀMv."""
+    return matrix[0] * u1 * v1 + matrix[1] * (u1 * v2 + u2 * v1) + matrix[2] * u2 * v2
+
+
+@inlined
+def _end_energy(matrix: Symmetric, moments: Symmetric, u1: Lanes, u2: Lanes, v1: Lanes, v2: Lanes) -> Lanes:
+    """Σ zᵀMz for z = αu + βv."""
+    return (
+        moments[0] * _form(matrix, u1, u2, u1, u2)
+        + 2 * moments[1] * _form(matrix, u1, u2, v1, v2)
+        + moments[2] * _form(matrix, v1, v2, v1, v2)
+    )

@@ -13,17 +13,16 @@ from numpy.typing import NDArray
 from sdofcore.checks import Floats
 from sdofcore.compiled import inlined, kernel
 from sdofcore.dynamics import transition
-from sdofcore.gp import kalman
 from sdofcore.gp.coordinates import noise_floor, peak_width
-from sdofcore.gp.kalman import LANES, LOG_DET, PRECISION
+from sdofcore.gp.kalman import LOG_EVERY, advance_spread, advance_state, load_filters, set_filter, take_logs, unrest
+from sdofcore.lanes import LANES, Lanes, largest, load, repeat, store
 
-_FILTERS = 4 * LANES
 _NUDGE = 1e-6
 _TOLERANCE = 1e-6
 _LONGEST_MOVE = 1.5
 _MOST_TRIALS = 120
-# Rows after the filters' own: each filter's sample, whether it was seen, its weight and its scaled innovation.
-_VALUE, _SEEN, _WEIGHT, _SCALED = range(kalman.FIELDS, kalman.FIELDS + 4)
+# The rows of the table of filters that follow their models. The spread takes three.
+_SPREAD, _FIRST, _SECOND, _GAIN1, _GAIN2, _WEIGHT, _PRODUCT, _LOG_DET, _ROWS = 8, *range(11, 19)
 
 
 @inlined
@@ -32,71 +31,82 @@ def _nudge(x: Floats, axis: int, length: int) -> float:
 
 
 @kernel
-def _sweep(trials: Floats, velocity: bool, values: Floats, seen: Floats, gaps: bool) -> tuple[Floats, Floats]:
-    """Run all filters. Per lane: the products of (e, Δ₁e, Δ₂e, Δ₃e) summed over time, and four log determinants."""
-    length = len(values)
-    work = np.empty((_SCALED + 1, _FILTERS))
+def _start_filters(trials: Floats, velocity: bool, length: int) -> Floats:
+    filters = np.zeros((_ROWS, 4 * LANES))
     for lane in range(LANES):
         x = trials[lane]
-        for k in range(4):
-            model = transition(
-                math.exp(x[0] + (k == 1) * _nudge(x, 0, length)), math.exp(x[1] + (k == 2) * _NUDGE), velocity
-            )
-            kalman.start_lane(work, k * LANES + lane, model, noise_floor(model) * math.expm1(x[2] + (k == 3) * _NUDGE))
-
-    sums = np.zeros((10, LANES))
-    steady = False
-    for t in range(length):
-        if not steady:
-            for k in range(4):
-                for lane in range(LANES):
-                    work[_SEEN, k * LANES + lane] = seen[t, lane]
-            for j in range(_FILTERS):
-                kalman.advance_lane_gains(work, j, work[_SEEN, j])
-                work[_WEIGHT, j] = math.sqrt(work[PRECISION, j])
-            if t % kalman.LOG_EVERY == 0:
-                steady = not gaps and _all_settled(work)
-                kalman.take_logs(work, False)
-                if steady:
-                    for j in range(_FILTERS):
-                        work[LOG_DET, j] -= (length - 1 - t) * math.log(work[PRECISION, j])
-        for k in range(4):
-            for lane in range(LANES):
-                work[_VALUE, k * LANES + lane] = values[t, lane]
-        for j in range(_FILTERS):
-            work[_SCALED, j] = kalman.advance_lane_state(work, j, work[_VALUE, j]) * work[_WEIGHT, j]
-        for j in range(LANES):
-            e = work[_SCALED, j]
-            a, b, c = (
-                work[_SCALED, j + LANES] - e,
-                work[_SCALED, j + 2 * LANES] - e,
-                work[_SCALED, j + 3 * LANES] - e,
-            )
-            sums[0, j] += e * e
-            sums[1, j] += a * e
-            sums[2, j] += a * a
-            sums[3, j] += b * e
-            sums[4, j] += b * a
-            sums[5, j] += b * b
-            sums[6, j] += c * e
-            sums[7, j] += c * a
-            sums[8, j] += c * b
-            sums[9, j] += c * c
-    kalman.take_logs(work, True)
-    return sums, work[LOG_DET].copy().reshape(4, LANES)
+        theta, zeta, noise = math.exp(x[0]), math.exp(x[1]), math.expm1(x[2])
+        model = transition(theta, zeta, velocity)
+        faster = transition(math.exp(x[0] + _nudge(x, 0, length)), zeta, velocity)
+        heavier = transition(theta, math.exp(x[1] + _NUDGE), velocity)
+        set_filter(filters, lane, model, noise_floor(model) * noise)
+        set_filter(filters, LANES + lane, faster, noise_floor(faster) * noise)
+        set_filter(filters, 2 * LANES + lane, heavier, noise_floor(heavier) * noise)
+        set_filter(filters, 3 * LANES + lane, model, noise_floor(model) * math.expm1(x[2] + _NUDGE))
+    for column in range(4 * LANES):
+        filters[_SPREAD, column] = filters[_SPREAD + 2, column] = filters[_PRODUCT, column] = 1.0
+    return filters
 
 
 @inlined
-def _all_settled(work: Floats) -> bool:
-    settled = True
-    for j in range(_FILTERS):
-        spread = kalman.lane_spread(work, j)
-        if not kalman.settled(
-            spread, kalman.advance_spread(kalman.lane_model(work, j), work[kalman.R, j], spread, 1.0)[0]
-        ):
-            settled = False
-            break
-    return settled
+def _advance_gains(filters: Floats, column: int, seen: Lanes, check_range: bool) -> Lanes:
+    """One step of the spread, and how far it is from settled."""
+    model, r = load_filters(filters, column)
+    before = load(filters, _SPREAD, column), load(filters, _SPREAD + 1, column), load(filters, _SPREAD + 2, column)
+    after, gain1, gain2, precision = advance_spread(model, r, before, seen)
+    for row in range(3):
+        store(filters, _SPREAD + row, column, after[row])
+    store(filters, _GAIN1, column, gain1)
+    store(filters, _GAIN2, column, gain2)
+    store(filters, _WEIGHT, column, math.sqrt(precision))
+    product = load(filters, _PRODUCT, column) * (precision + (1 - seen))
+    if check_range:
+        product, log_det = take_logs(product, load(filters, _LOG_DET, column))
+        store(filters, _LOG_DET, column, log_det)
+    store(filters, _PRODUCT, column, product)
+    return unrest(before, after)
+
+
+@inlined
+def _scaled_innovation(filters: Floats, column: int, value: Lanes) -> Lanes:
+    first, second = load(filters, _FIRST, column), load(filters, _SECOND, column)
+    gain1, gain2, innovation = load(filters, _GAIN1, column), load(filters, _GAIN2, column), value - first
+    first, second = advance_state(load_filters(filters, column)[0], gain1, gain2, first, second, innovation)
+    store(filters, _FIRST, column, first)
+    store(filters, _SECOND, column, second)
+    return innovation * load(filters, _WEIGHT, column)
+
+
+@kernel
+def _sweep(trials: Floats, velocity: bool, values: Floats, seen: Floats, gaps: bool) -> tuple[Floats, Floats]:
+    """Run all filters. Per lane: the products of (e, Δ₁e, Δ₂e, Δ₃e) summed over time, and four log determinants."""
+    length = len(values)
+    filters, steady_steps = _start_filters(trials, velocity, length), 0
+    ee = ae = aa = be = ba = bb = ce = ca = cb = cc = repeat(0.0)
+    for t in range(length):
+        if not steady_steps:
+            worst = repeat(0.0)
+            for column in range(0, 4 * LANES, LANES):
+                worst = max(worst, _advance_gains(filters, column, load(seen, t, 0), t % LOG_EVERY == 0))
+            if not gaps and largest(worst) <= 0:
+                steady_steps = length - 1 - t
+        value = load(values, t, 0)
+        e = _scaled_innovation(filters, 0, value)
+        a = _scaled_innovation(filters, LANES, value) - e
+        b = _scaled_innovation(filters, 2 * LANES, value) - e
+        c = _scaled_innovation(filters, 3 * LANES, value) - e
+        ee, ae, aa, be, ba = ee + e * e, ae + a * e, aa + a * a, be + b * e, ba + b * a
+        bb, ce, ca, cb, cc = bb + b * b, ce + c * e, ca + c * a, cb + c * b, cc + c * c
+
+    sums, log_dets = np.empty((10, LANES)), np.empty((4, LANES))
+    for row, total in enumerate((ee, ae, aa, be, ba, bb, ce, ca, cb, cc)):
+        store(sums, row, 0, total)
+    for row in range(4):
+        log_det = load(filters, _LOG_DET, row * LANES) - math.log(load(filters, _PRODUCT, row * LANES))
+        if steady_steps:
+            log_det -= 2 * steady_steps * math.log(load(filters, _WEIGHT, row * LANES))
+        store(log_dets, row, 0, log_det)
+    return sums, log_dets
 
 
 @kernel
@@ -125,9 +135,8 @@ def _correct_curvature(hessian: Floats, move: Floats, before: Floats, after: Flo
     if 0 < 0.05 * modelled < seen < 20 * modelled:
         for i in range(3):
             for j in range(3):
-                hessian[i, j] += (after[i] - before[i]) * (after[j] - before[j]) / seen - scratch[i] * scratch[
-                    j
-                ] / modelled
+                change = (after[i] - before[i]) * (after[j] - before[j]) / seen
+                hessian[i, j] += change - scratch[i] * scratch[j] / modelled
 
 
 @kernel
