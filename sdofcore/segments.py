@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from sdofcore.checks import Floats, finite, positive
-from sdofcore.fourier import lag_sums
+from sdofcore.products import Products
 from sdofcore.record import Record
 
 MIN_SEGMENT_SAMPLES = 16
@@ -28,8 +28,9 @@ class Segments:
         return self.rows.shape[1]
 
     @cached_property
-    def lag_sums(self) -> Floats:
-        return lag_sums(self.rows)
+    def products(self) -> Products:
+        """Of the whole segments, with missing samples as 0."""
+        return Products(np.nan_to_num(self.rows) if self.has_gaps else self.rows)
 
 
 # Each living record's latest cut, so that a fit, its surfaces and its covariance make one pass over the data.

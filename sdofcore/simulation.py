@@ -1,12 +1,15 @@
 """Records of a known oscillator."""
 
 import math
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import numpy as np
 from scipy import linalg
 
 from sdofcore.checks import Floats, noise_ratio, not_negative, one_of, positive
 from sdofcore.compiled import kernel
+from sdofcore.cores import slices
 from sdofcore.dynamics import transition
 from sdofcore.oscillator import Oscillator
 from sdofcore.record import Record
@@ -16,6 +19,7 @@ MAX_SIMULATED_SAMPLES = 100_000_000
 # The paper steps at 4096 Hz and keeps every eighth sample.
 _HOLDS_PER_SAMPLE = 8
 _CHUNK = 1 << 14
+_MOST_REMEMBERED = 1 << 19
 _GAP = 4
 DERIVATIVES = ("displacement", "velocity", "acceleration")
 
@@ -69,7 +73,11 @@ def simulate(
         theta = mode.omega_n / sample_rate
         if not (memory or cubic or cutoff):
             matrices = (_held if scheme == "zoh" else _exact)(theta, mode.zeta, derivative == 1)
-            return mode.sigma_f * _linear_response(*matrices, round(count), deviation / mode.sigma_f, draws)
+            remember = draws is generator and isinstance(rng, int) and count <= _MOST_REMEMBERED
+            normals = _remembered_normals(rng, round(count)) if remember else _normals(draws, round(count))
+            response = _linear_response(*matrices, round(count), deviation / mode.sigma_f, normals)
+            response *= mode.sigma_f
+            return response
         added = deviation * draws.spawn(1)[0].standard_normal(round(count))
         stepped = stepped_response(
             theta, mode.zeta, round(count), derivative, memory * mode.omega_n, cubic, cutoff, draws
@@ -113,14 +121,26 @@ def _checked_tone(tone: tuple[float, float] | None) -> tuple[float, float]:
     return positive("the tone's frequency", tone[0]), not_negative("the tone's amplitude", tone[1])
 
 
-def _linear_response(
-    step: Floats, forcing: Floats, stationary: Floats, count: int, noise: float, generator: np.random.Generator
-) -> Floats:
-    state, forcing_root = _lower_root(stationary) @ generator.standard_normal(2), _lower_root(forcing)
-    values = np.empty(count)
+def _normals(generator: np.random.Generator, count: int) -> Iterator[Floats]:
+    """Two draws for the first state, then three a sample, a chunk at a time."""
+    yield generator.standard_normal(2)
     for first in range(0, count, _CHUNK):
-        chunk = values[first : first + _CHUNK]
-        _respond(step, forcing_root, noise, generator.standard_normal((chunk.size, 3)), state, chunk)
+        yield generator.standard_normal((min(_CHUNK, count - first), 3))
+
+
+@lru_cache(maxsize=1)
+def _remembered_normals(seed: int, count: int) -> list[Floats]:
+    """Drawing is most of a simulation's time, and a sweep over parameters repeats one seed."""
+    return list(_normals(np.random.default_rng(seed), count))
+
+
+def _linear_response(
+    step: Floats, forcing: Floats, stationary: Floats, count: int, noise: float, normals: Iterable[Floats]
+) -> Floats:
+    draws = iter(normals)
+    state, forcing_root, values = _lower_root(stationary) @ next(draws), _lower_root(forcing), np.empty(count)
+    for part, chunk in zip(slices(count, _CHUNK), draws, strict=True):
+        _respond(step, forcing_root, noise, chunk, state, values[part])
     return values
 
 
@@ -152,8 +172,10 @@ def _respond(step: Floats, forcing: Floats, noise: float, draws: Floats, state: 
     first, second = state
     for t in range(out.size):
         out[t] = first + noise * draws[t, 2]
+        # The push is summed first, since it need not wait for the last step.
+        push1, push2 = forcing[0, 0] * draws[t, 0], forcing[1, 0] * draws[t, 0] + forcing[1, 1] * draws[t, 1]
         first, second = (
-            step[0, 0] * first + step[0, 1] * second + forcing[0, 0] * draws[t, 0],
-            step[1, 0] * first + step[1, 1] * second + forcing[1, 0] * draws[t, 0] + forcing[1, 1] * draws[t, 1],
+            push1 + step[0, 0] * first + step[0, 1] * second,
+            push2 + step[1, 0] * first + step[1, 1] * second,
         )
     state[0], state[1] = first, second

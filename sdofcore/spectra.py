@@ -64,7 +64,8 @@ def measure_covariance(
     segments, seen = _cut(record, segment_duration, mean)
     pairs = len(segments.rows) * np.arange(segments.length, 0.0, -1) if seen is None else lag_sums(seen).round()
     lags = np.flatnonzero(pairs > 0)
-    return Covariance(lags / record.sample_rate, segments.lag_sums[lags] / pairs[lags] * segments.scale**2, record)
+    covariance = segments.products.lag_sums[lags] / pairs[lags] * segments.scale**2
+    return Covariance(lags / record.sample_rate, covariance, record)
 
 
 def _cut(record: Record, segment_duration: float | None, mean: float | None) -> tuple[Segments, Floats | None]:

@@ -1,5 +1,6 @@
 """Segments of one length, and the cheapest exact way to their likelihood."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 
@@ -9,10 +10,10 @@ from numpy.typing import NDArray
 from sdofcore.checks import Floats
 from sdofcore.cores import share_out, slices
 from sdofcore.fourier import power_from_lags, row_chunks, summed_power
-from sdofcore.gp.kalman import own_gain_terms, shared_gain_terms
-from sdofcore.gp.products import all_products, corner_products, product_terms
-from sdofcore.gp.steady import statistic_terms, steady_filters
+from sdofcore.gp.kalman import own_gain_terms, product_terms, shared_gain_terms
+from sdofcore.gp.steady import FIELDS, statistic_terms, steady_filters
 from sdofcore.lanes import LANES
+from sdofcore.products import Products
 
 _CORNER_SIZES = np.array([32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024])
 # One group of lanes spends as long on a sample as building a corner does on this many of its entries.
@@ -46,42 +47,40 @@ class BrokenBlock:
 
 
 class CompleteBlock:
-    """Segments without gaps. Each statistic but their lag sums is computed once it has become worth its cost."""
+    """Segments without gaps. Each statistic is computed once it has become worth its cost."""
 
-    def __init__(self, rows: Floats, velocity: bool, lag_sums: Floats) -> None:
-        self.rows = rows
+    def __init__(self, products: Products, velocity: bool) -> None:
+        self.rows = products.rows
         self.velocity = velocity
-        self._lag_sums = lag_sums
-        self._corner = self._products = np.empty((0, 0))
+        self._products = products
         self._spent = np.zeros(_CORNER_SIZES.size)
         self._filtered_points = 0
 
     def energy(self) -> float:
-        return float(self._lag_sums[0])
+        return float(self._products.lag_sums[0])
 
     def power(self, size: int) -> Floats:
-        return np.maximum(power_from_lags(self._lag_sums, size), 0.0)
+        return np.maximum(power_from_lags(self._products.lag_sums, size), 0.0)
 
     def terms(self, points: Floats) -> Floats:
-        count, length = self.rows.shape
-        parts = slices(len(points), _POINTS_IN_A_PART)
-        found = share_out(lambda part: steady_filters(points[part], self.velocity, length), parts)
-        filters, reach = (np.concatenate(each, axis=-1) for each in zip(*found, strict=True))
-        order = np.argsort(-reach)
-        corner = self._corner_for(reach[order[::LANES]])
-        slow, steady = np.split(order, [np.count_nonzero(reach == length)])
-
-        terms = np.full((len(points), 2), np.nan)
-
-        def fill(chosen: NDArray[np.int64]) -> None:
-            terms[chosen] = statistic_terms(filters, reach, chosen, self._lag_sums, corner, self.rows)
-
-        share_out(fill, [steady[part] for part in slices(len(steady), _POINTS_IN_A_PART)])
-        if slow.size and (products := self._products).size:
-            terms[slow] = _in_parts(
-                lambda part: product_terms(part, self.velocity, products, count), points[slow], products.size // 2
-            )
-        if (left := np.isnan(terms[:, 0])).any():
+        (count, length), velocity, lag_sums = self.rows.shape, self.velocity, self._products.lag_sums
+        filters, reach = np.empty((len(points), FIELDS)), np.empty(len(points), np.int64)
+        share_out(
+            lambda part: steady_filters(points[part], velocity, length, filters[part], reach[part]),
+            slices(len(points), _POINTS_IN_A_PART),
+        )
+        order = reach.argsort()[::-1]
+        corner = self._corner_for(reach, order)
+        steady, terms = order[reach[order] < length], np.full((len(points), 2), np.nan)
+        share_out(
+            lambda part: statistic_terms(filters, reach, steady[part], lag_sums, corner, self.rows, terms),
+            slices(len(steady), _POINTS_IN_A_PART),
+        )
+        if len(steady) < len(points) and len(corner) == length:
+            slow = order[: len(points) - len(steady)]
+            terms[slow] = _in_parts(lambda part: product_terms(part, velocity, corner, count), points[slow], length**2)
+        if math.isnan(terms.min()):
+            left = np.isnan(terms[:, 0])
             terms[left] = self._filtered(points[left])
         return terms
 
@@ -94,23 +93,21 @@ class CompleteBlock:
         rows = self._compressed if count > length and self._filtered_points > length / 2 else self.rows
         return _in_parts(lambda part: shared_gain_terms(part, self.velocity, rows, count), points, rows.size)
 
-    def _corner_for(self, reach: NDArray[np.int64]) -> Floats:
-        """The corner of Σ y yᵀ, enlarged once reading the samples instead has cost as much as enlarging it."""
-        count, length = self.rows.shape
-        corner = self._corner
-        # With few segments, their samples are always cheaper to read than their products.
-        widest = min(length if length <= 2 * count else min(8 * count, length - 1), _CORNER_SIZES[-1])
-        beyond = reach[(reach > corner.shape[1]) & (reach <= widest)]
-        if beyond.size:
+    def _corner_for(self, reach: NDArray[np.int64], order: NDArray[np.int64]) -> Floats:
+        """The corner of Σ y yᵀ, widened once reading the samples instead has cost as much as widening it."""
+        (count, length), products = self.rows.shape, self._products
+        if reach[order[0]] > len(products.corner):
+            # With few segments, their samples are always cheaper to read than their products.
+            widest = min(length if products.outnumber_samples else min(8 * count, length - 1), _CORNER_SIZES[-1])
+            groups = reach[order[::LANES]]
+            beyond = groups[(groups > len(products.corner)) & (groups <= widest)]
             self._spent += np.bincount(np.searchsorted(_CORNER_SIZES, beyond), beyond, _CORNER_SIZES.size)
-            sizes = np.minimum(_CORNER_SIZES, length)
+            sizes = np.minimum(_CORNER_SIZES, length if products.outnumber_samples else length - 1)
             saving = _ENTRIES_PER_SAMPLE * np.cumsum(self._spent) - sizes**2
-            if saving.max() > 0:
-                corner = self._corner = corner_products(self.rows, int(sizes[saving.argmax()]))
+            if beyond.size and saving.max() > 0:
+                products.widen(int(sizes[saving.argmax()]))
                 self._spent[: saving.argmax() + 1] = 0
-                if corner.shape[1] == length:
-                    self._products = all_products(corner)
-        return corner
+        return products.corner
 
     @cached_property
     def _compressed(self) -> Floats:

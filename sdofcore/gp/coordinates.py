@@ -59,7 +59,6 @@ def from_points(points: Floats, velocity: bool, bounds: Floats) -> Floats:
 
 
 @kernel
-def peak_width(log_theta: float, log_zeta: float, length: int) -> float:
+def peak_width(theta: float, zeta: float, length: int) -> float:
     """The change in log θ over which the likelihood changes shape; for log ζ and u that change is 1."""
-    zeta = math.exp(log_zeta)
-    return min(max(zeta, math.sqrt(zeta / (math.exp(log_theta) * length)), 1e-5), 1.0)
+    return min(max(zeta, math.sqrt(zeta / (theta * length)), 1e-5), 1.0)

@@ -61,7 +61,7 @@ def cramer_rao(
 
 def parameter_covariance(point: Floats, velocity: bool, length: int) -> Floats:
     """One segment's inverse information on log θ, log ζ, log r and log σ_f²; all 0 where it has no inverse."""
-    nudges = _NUDGE * np.array([peak_width(math.log(point[0]), math.log(point[1]), length), 1.0, 1.0])
+    nudges = _NUDGE * np.array([peak_width(point[0], point[1], length), 1.0, 1.0])
     points = point * np.exp(np.vstack([np.zeros(3), np.diag(nudges)]))
     unknown = np.ix_(*2 * [[0, 1, 2, 3] if point[2] else [0, 1, 3]])
     covariance = np.zeros((4, 4))

@@ -1,16 +1,16 @@
 """The negative log marginal likelihood (NLML) of a record, summed over its segments."""
 
 import math
-from functools import cached_property
+from functools import cached_property, reduce
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from sdofcore.checks import Floats, noise_ratio
 from sdofcore.dynamics import is_velocity
-from sdofcore.fourier import lag_sums
 from sdofcore.gp.blocks import BrokenBlock, CompleteBlock
 from sdofcore.oscillator import Oscillator
+from sdofcore.products import Products
 from sdofcore.record import Record
 from sdofcore.segments import Segments, cut, segment_length
 
@@ -28,15 +28,14 @@ class Likelihood:
             present = length - np.isnan(rows).sum(axis=1) if segments.has_gaps else np.full(len(rows), length)
             self.samples += int(present.sum())
             if (complete := (present == length) & (present > 0)).any():
-                chosen = rows if complete.all() else rows[complete]
-                sums = segments.lag_sums if chosen is segments.rows else lag_sums(chosen)
-                self.blocks.append(CompleteBlock(chosen, velocity, sums))
+                shared = rows is segments.rows and not segments.has_gaps
+                self.blocks.append(CompleteBlock(segments.products if shared else Products(rows[complete]), velocity))
             if (broken := ~complete & (present > 0)).any():
                 self.blocks.append(BrokenBlock(rows if broken.all() else rows[broken], velocity))
 
     def terms(self, points: Floats) -> tuple[Floats, Floats]:
         """yᵀK⁻¹y and log det K of the scaled values, for unit clean variance."""
-        energy, log_det = sum((block.terms(points) for block in self.blocks), np.zeros((len(points), 2))).T
+        energy, log_det = reduce(np.add, [block.terms(points) for block in self.blocks]).T
         return energy, log_det
 
     def profiled(self, points: Floats) -> tuple[Floats, Floats]:

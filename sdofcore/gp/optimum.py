@@ -1,9 +1,11 @@
 """The pooled maximum of the likelihood, found without a guess."""
 
 import math
+from itertools import compress
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sdofcore.checks import Floats
 from sdofcore.gp.coordinates import from_points, peak_width, search_bounds, to_points
@@ -48,7 +50,7 @@ def descend(likelihood: Likelihood, start: Floats, bounds: Floats, tolerance: fl
         lambda x: likelihood.profiled(to_points(x, likelihood.velocity))[0],
         start,
         bounds,
-        lambda x: np.array([peak_width(x[0], x[1], likelihood.segments.length), 1.0, 1.0]),
+        lambda x: np.array([peak_width(math.exp(x[0]), math.exp(x[1]), likelihood.segments.length), 1.0, 1.0]),
         tolerance,
     )
 
@@ -62,21 +64,28 @@ def _search(likelihood: Likelihood) -> list[Minimum]:
     order = values.min(axis=1).argsort()
 
     found = [descend(likelihood, starts[order[0]], bounds)]
-    for i in order[1:_MOST_DESCENTS]:
+    others, ridged = list(order[1:_MOST_DESCENTS]), None
+    while others:
         best = found[0]
         gain = likelihood.white_nlml - best.value
-        strong = likelihood.white_nlml - values[i].min() > gain / 2
-        if gain < CLEAR_GAIN or not best.converged or (strong and _ridge_between(likelihood, starts[i], best.x)):
+        if gain >= CLEAR_GAIN and best.converged and ridged is None:
+            strong = [i for i in others if likelihood.white_nlml - values[i].min() > gain / 2]
+            ridged = set(compress(strong, _ridges_between(likelihood, starts[strong], best.x))) if strong else set()
+        i = others.pop(0)
+        if ridged is None or i in ridged:
             rival = descend(likelihood, starts[i], bounds)
             if all(abs(rival.value - known.value) > 1e-5 for known in found):
                 found = sorted([*found, rival], key=lambda minimum: minimum.value)
+            if found[0] is not best:
+                ridged = None
     return found
 
 
-def _ridge_between(likelihood: Likelihood, start: Floats, found: Floats) -> bool:
-    """Whether the straight way from `start` to an optimum rises anywhere, so that it may lead to another."""
-    way = np.linspace(start, found, 6)
-    return bool((np.diff(likelihood.profiled(to_points(way, likelihood.velocity))[0]) > 0).any())
+def _ridges_between(likelihood: Likelihood, starts: Floats, found: Floats) -> NDArray[np.bool_]:
+    """Whether the straight way from each start to an optimum rises anywhere, so that it may lead to another."""
+    ways = np.linspace(starts, found, 6)
+    values = likelihood.profiled(to_points(ways.reshape(-1, 3), likelihood.velocity))[0].reshape(6, -1)
+    return (np.diff(values, axis=0) > 0).any(axis=0)
 
 
 def _start_families(likelihood: Likelihood) -> Floats:
@@ -89,7 +98,8 @@ def _start_families(likelihood: Likelihood) -> Floats:
     floor = float(noise_level(spectrum))
     widths = 4 ** np.arange(max(int(math.log(length / 8, 4)), 0) + 1)
     peaks = np.vstack([peak_starts(spectrum[None], length, int(width), 2)[:, 0] for width in widths])
-    broad = [(theta, 0.6, 3 * floor) for theta in np.geomspace(2.5, 4 / length, max(int(math.log(length)), 3))]
+    steps = max(int(math.log(length)), 3) - 1
+    broad = [(2.5 * (1.6 / length) ** (step / steps), 0.6, 3 * floor) for step in range(steps + 1)]
     families = np.repeat(np.vstack([peaks, broad])[:, None], 3, axis=1)
     families[:, 1:, 2] = floor, 0.0
     return families

@@ -25,24 +25,20 @@ _MOST_TRIALS = 120
 _SPREAD, _FIRST, _SECOND, _GAIN1, _GAIN2, _WEIGHT, _PRODUCT, _LOG_DET, _ROWS = 8, *range(11, 19)
 
 
-@inlined
-def _nudge(x: Floats, axis: int, length: int) -> float:
-    return _NUDGE * peak_width(x[0], x[1], length) if axis == 0 else _NUDGE
-
-
 @kernel
-def _start_filters(trials: Floats, velocity: bool, length: int) -> Floats:
+def _start_filters(trials: Floats, velocity: bool, length: int, nudges: Floats) -> Floats:
+    """The filters at the trial points and beside them. Fills `nudges` with how far those are along log θ."""
     filters = np.zeros((_ROWS, 4 * LANES))
     for lane in range(LANES):
-        x = trials[lane]
-        theta, zeta, noise = math.exp(x[0]), math.exp(x[1]), math.expm1(x[2])
+        theta, zeta, noise = math.exp(trials[lane, 0]), math.exp(trials[lane, 1]), math.expm1(trials[lane, 2])
+        nudges[lane] = _NUDGE * peak_width(theta, zeta, length)
         model = transition(theta, zeta, velocity)
-        faster = transition(math.exp(x[0] + _nudge(x, 0, length)), zeta, velocity)
-        heavier = transition(theta, math.exp(x[1] + _NUDGE), velocity)
+        faster = transition(theta * (1 + nudges[lane]), zeta, velocity)
+        heavier = transition(theta, zeta * (1 + _NUDGE), velocity)
         set_filter(filters, lane, model, noise_floor(model) * noise)
         set_filter(filters, LANES + lane, faster, noise_floor(faster) * noise)
         set_filter(filters, 2 * LANES + lane, heavier, noise_floor(heavier) * noise)
-        set_filter(filters, 3 * LANES + lane, model, noise_floor(model) * math.expm1(x[2] + _NUDGE))
+        set_filter(filters, 3 * LANES + lane, model, noise_floor(model) * (noise + (1 + noise) * _NUDGE))
     for column in range(4 * LANES):
         filters[_SPREAD, column] = filters[_SPREAD + 2, column] = filters[_PRODUCT, column] = 1.0
     return filters
@@ -78,10 +74,9 @@ def _scaled_innovation(filters: Floats, column: int, value: Lanes) -> Lanes:
 
 
 @kernel
-def _sweep(trials: Floats, velocity: bool, values: Floats, seen: Floats, gaps: bool) -> tuple[Floats, Floats]:
+def _sweep(filters: Floats, values: Floats, seen: Floats, gaps: bool) -> tuple[Floats, Floats]:
     """Run all filters. Per lane: the products of (e, Δ₁e, Δ₂e, Δ₃e) summed over time, and four log determinants."""
-    length = len(values)
-    filters, steady_steps = _start_filters(trials, velocity, length), 0
+    length, steady_steps = len(values), 0
     ee = ae = aa = be = ba = bb = ce = ca = cb = cc = repeat(0.0)
     for t in range(length):
         if not steady_steps:
@@ -109,19 +104,17 @@ def _sweep(trials: Floats, velocity: bool, values: Floats, seen: Floats, gaps: b
     return sums, log_dets
 
 
-@kernel
-def _linearise(
-    sums: Floats, log_det: Floats, x: Floats, samples: float, length: int, gradient: Floats, hessian: Floats
-) -> None:
+@inlined
+def _linearise(sums: Floats, log_det: Floats, nudge: float, samples: float, gradient: Floats, hessian: Floats) -> None:
     """The gradient and the Gauss–Newton Hessian of the NLML at its best σ_f."""
-    weight = samples / sums[0]
+    weight, nudges = samples / sums[0], (nudge, _NUDGE, _NUDGE)
     for i in range(3):
         row = (i + 1) * (i + 2) // 2
-        gradient[i] = (weight * sums[row] + (log_det[i + 1] - log_det[0]) / 2) / _nudge(x, i, length)
+        gradient[i] = (weight * sums[row] + (log_det[i + 1] - log_det[0]) / 2) / nudges[i]
         for j in range(i + 1):
             # A change of all innovations in proportion is taken up by σ_f, so it is projected out.
             product = sums[row + 1 + j] - sums[row] * sums[(j + 1) * (j + 2) // 2] / sums[0]
-            hessian[i, j] = hessian[j, i] = weight * product / (_nudge(x, i, length) * _nudge(x, j, length))
+            hessian[i, j] = hessian[j, i] = weight * product / (nudges[i] * nudges[j])
 
 
 @kernel
@@ -168,8 +161,21 @@ def _bounded_step(x: Floats, gradient: Floats, hessian: Floats, bounds: Floats, 
         if held == before:
             break
     promised = -(gradient[0] * step[0] + gradient[1] * step[1] + gradient[2] * step[2]) / 2
-    step /= max(abs(step[0]), abs(step[1]), abs(step[2]), _LONGEST_MOVE) / _LONGEST_MOVE
+    shrink = _LONGEST_MOVE / max(abs(step[0]), abs(step[1]), abs(step[2]), _LONGEST_MOVE)
+    for i in range(3):
+        step[i] *= shrink
     return promised
+
+
+@kernel
+def _fill_lane(row: Floats, lane: int, values: Floats, seen: Floats) -> int:
+    """Put a segment in a lane, and count its measured samples."""
+    missing = 0
+    for t in range(len(row)):
+        values[t, lane], seen[t, lane] = row[t], 1.0
+        if math.isnan(row[t]):
+            values[t, lane], seen[t, lane], missing = 0.0, 0.0, missing + 1
+    return len(row) - missing
 
 
 @kernel
@@ -179,32 +185,29 @@ def fit_rows(rows: Floats, chosen: NDArray[np.int64], starts: Floats, velocity: 
     results = np.full((len(chosen), 6), np.nan)
     values, seen = np.zeros((length, LANES)), np.ones((length, LANES))
     jobs, tried = np.full(LANES, -1), np.zeros(LANES, np.int64)
-    samples, lowest = np.full(LANES, float(length)), np.empty(LANES)
+    samples, lowest, nudges = np.full(LANES, float(length)), np.empty(LANES), np.empty(LANES)
     trials, steps, gradients = np.zeros((LANES, 3)), np.zeros((LANES, 3)), np.zeros((LANES, 3))
     gradient, move, hessian, scratch = np.empty(3), np.empty(3), np.empty((3, 3)), np.empty((3, 3))
     waiting = 0
     while True:
         for lane in range(LANES):
             if jobs[lane] < 0 and waiting < len(chosen):
-                jobs[lane], tried[lane], lowest[lane], samples[lane] = waiting, 0, np.inf, 0
-                for t in range(length):
-                    value = rows[chosen[waiting], t]
-                    values[t, lane], seen[t, lane] = (0.0, 0.0) if math.isnan(value) else (value, 1.0)
-                    samples[lane] += seen[t, lane]
+                jobs[lane], tried[lane], lowest[lane] = waiting, 0, np.inf
+                samples[lane] = _fill_lane(rows[chosen[waiting]], lane, values, seen)
                 for i in range(3):
                     trials[lane, i] = starts[waiting, i]
                 waiting += 1
         if jobs.max() < 0:
             return results
 
-        sums, log_dets = _sweep(trials, velocity, values, seen, samples.min() < length)
+        sums, log_dets = _sweep(_start_filters(trials, velocity, length, nudges), values, seen, samples.min() < length)
         for lane in range(LANES):
             if jobs[lane] < 0:
                 continue
             result, trial, step = results[jobs[lane]], trials[lane], steps[lane]
             value = (samples[lane] * math.log(sums[0, lane]) + log_dets[0, lane]) / 2
             if value < lowest[lane]:
-                _linearise(sums[:, lane], log_dets[:, lane], trial, samples[lane], length, gradient, hessian)
+                _linearise(sums[:, lane], log_dets[:, lane], nudges[lane], samples[lane], gradient, hessian)
                 for i in range(3):
                     move[i], result[i] = trial[i] - result[i], trial[i]
                 if lowest[lane] - value < 1:
@@ -215,7 +218,8 @@ def fit_rows(rows: Floats, chosen: NDArray[np.int64], starts: Floats, velocity: 
                 result[3], result[4], result[5] = sums[0, lane], log_dets[0, lane], promised < 1e-3
                 lowest[lane], finished = value, not promised > _TOLERANCE
             else:
-                step *= 0.3
+                for i in range(3):
+                    step[i] *= 0.3
                 finished = max(abs(step[0]), abs(step[1]), abs(step[2])) < 1e-8 or tried[lane] == 0
             tried[lane] += 1
             if finished or tried[lane] >= _MOST_TRIALS:

@@ -17,21 +17,19 @@ from numpy.typing import NDArray
 
 from sdofcore.checks import Floats
 from sdofcore.compiled import inlined, kernel
-from sdofcore.gp.kalman import advance_spread, filter_table, load_filters, stationary_lanes, unrest
-from sdofcore.gp.products import MOST_CANCELLATION
+from sdofcore.gp.kalman import MOST_CANCELLATION, advance_spread, filter_table, load_filters, stationary_lanes, unrest
 from sdofcore.lanes import LANES, Lanes, largest, load, repeat, store
 
 Symmetric = tuple[Lanes, Lanes, Lanes]
 
 _TRUNCATION = 1e-11
-_FIELDS = 10
+FIELDS = 10
 
 
 @kernel
-def steady_filters(points: Floats, velocity: bool, length: int) -> tuple[Floats, NDArray[np.int64]]:
-    """A column of F, K, D and R for each point, and its reach, which is `length` where the filter is slower."""
-    table = filter_table(points, velocity)
-    filters, least_unrest = np.empty((_FIELDS, table.shape[1])), np.empty((1, table.shape[1]))
+def steady_filters(points: Floats, velocity: bool, length: int, filters: Floats, reach: NDArray[np.int64]) -> None:
+    """Fill each point's row of F, K, D and R, and its reach, which is `length` where the filter is slower."""
+    table, group = filter_table(points, velocity), np.empty((FIELDS + 1, LANES))
     for column in range(0, len(points), LANES):
         model, r = load_filters(table, column)
         spread, least = stationary_lanes(), repeat(np.inf)
@@ -41,38 +39,45 @@ def steady_filters(points: Floats, velocity: bool, length: int) -> tuple[Floats,
             least = min(least, unrest(before, spread))
             if largest(least) <= 0:
                 break
-        store(least_unrest, 0, column, least)
         f11, f12, f21, f22 = model[0] - k1, model[1], model[2] - k2, model[3]
-        for row, field in enumerate((f11, f12, f21, f22, k1, k2, 1 - spread[0], -spread[1], 1 - spread[2])):
-            store(filters, row, column, field)
-        store(filters, _FIELDS - 1, column, 1 / precision)
+        fields = (f11, f12, f21, f22, k1, k2, 1 - spread[0], -spread[1], 1 - spread[2], 1 / precision, least)
+        for field in range(FIELDS + 1):
+            store(group, field, 0, fields[field])
+        for lane in range(min(LANES, len(points) - column)):
+            i = column + lane
+            for field in range(FIELDS):
+                filters[i, field] = group[field, lane]
+            steps = _steps_to_forget(filters[i, 0], filters[i, 1], filters[i, 2], filters[i, 3], filters[i, 9])
+            reach[i] = int(steps) if group[FIELDS, lane] <= 0 and steps < length else length
 
-    reach = np.full(len(points), length)
-    for i in range(len(points)):
-        middle, half = (filters[0, i] + filters[3, i]) / 2, (filters[0, i] - filters[3, i]) / 2
-        gap = half * half + filters[1, i] * filters[2, i]
-        radius = max(abs(middle) + math.sqrt(gap) if gap > 0 else math.sqrt(middle**2 - gap), 1e-3)
-        if least_unrest[0, i] <= 0 and radius < 1:
-            steps = 3 + math.log(_TRUNCATION * (1 - radius) * min(filters[_FIELDS - 1, i], 1.0)) / math.log(radius)
-            reach[i] = int(steps) if steps < length else length
-    return filters[:, : len(points)], reach
+
+@inlined
+def _steps_to_forget(f11: float, f12: float, f21: float, f22: float, variance: float) -> float:
+    middle, gap = (f11 + f22) / 2, ((f11 - f22) / 2) ** 2 + f12 * f21
+    radius = max(abs(middle) + math.sqrt(gap) if gap > 0 else math.sqrt(middle**2 - gap), 1e-3)
+    return 3 + math.log(_TRUNCATION * (1 - radius) * min(variance, 1.0)) / math.log(radius) if radius < 1 else math.inf
 
 
 @kernel
 def statistic_terms(
-    filters: Floats, reach: NDArray[np.int64], chosen: NDArray[np.int64], lag_sums: Floats, corner: Floats, rows: Floats
-) -> Floats:
-    """The `chosen` points' terms, or NaN where their lag sums cancel. Neighbours share the longest of their reaches."""
+    filters: Floats,
+    reach: NDArray[np.int64],
+    chosen: NDArray[np.int64],
+    lag_sums: Floats,
+    corner: Floats,
+    rows: Floats,
+    terms: Floats,
+) -> None:
+    """Fill the `chosen` points' terms, unless their lag sums cancel. Neighbours share the longest of their reaches."""
     count, length = rows.shape
-    terms = np.empty((3, len(chosen) + LANES))
-    group, powers = np.empty((_FIELDS, LANES)), np.empty((corner.shape[1] + 1, 2 * LANES))
+    group, powers = np.empty((FIELDS, LANES)), np.empty((len(corner), 2 * LANES))
     for base in range(0, len(chosen), LANES):
         longest = 0
         for lane in range(LANES):
             i = chosen[min(base + lane, len(chosen) - 1)]
             longest = max(longest, reach[i])
-            for field in range(_FIELDS):
-                group[field, lane] = filters[field, i]
+            for field in range(FIELDS):
+                group[field, lane] = filters[i, field]
         f11, f12, f21, f22 = load(group, 0, 0), load(group, 1, 0), load(group, 2, 0), load(group, 3, 0)
         k1, k2, variance = load(group, 4, 0), load(group, 5, 0), load(group, 9, 0)
         d11, d12, d22 = load(group, 6, 0), load(group, 7, 0), load(group, 8, 0)
@@ -80,7 +85,7 @@ def statistic_terms(
         # Fᵗ = a_t I + b_t N, where N = [[half, f12], [f21, −half]] squares to gap·I.
         middle, half = (f11 + f22) / 2, (f11 - f22) / 2
         gap = half * half + f12 * f21
-        in_corner = longest <= corner.shape[1]
+        in_corner = longest <= len(corner)
         a = repeat(1.0)
         b = aa = ab = bb = a_lags = b_lags = repeat(0.0)
         for t in range(longest):
@@ -105,13 +110,12 @@ def statistic_terms(
         start = (variance * d11 + det_d * w22, variance * d12 - det_d * w12, variance * d22 + det_d * w11)
         moments = _corner_moments(powers, longest, corner) if in_corner else _row_moments(middle, gap, longest, rows)
         energy -= _end_energy(w, moments, k1, k2, nk1, nk2) + _end_energy(start, moments, v1, v2, nv1, nv2) / det
-        store(terms, 0, base, energy / variance)
-        store(terms, 1, base, count * ((length - 2) * math.log(variance) + math.log(det)))
-        store(terms, 2, base, MOST_CANCELLATION * energy - power)
-    for i in range(len(chosen)):
-        if not terms[2, i] >= 0:
-            terms[0, i] = np.nan
-    return terms.T[: len(chosen), :2]
+        store(group, 0, 0, energy / variance)
+        store(group, 1, 0, count * ((length - 2) * math.log(variance) + math.log(det)))
+        store(group, 2, 0, MOST_CANCELLATION * energy - power)
+        for lane in range(min(LANES, len(chosen) - base)):
+            if group[2, lane] >= 0:
+                terms[chosen[base + lane], 0], terms[chosen[base + lane], 1] = group[0, lane], group[1, lane]
 
 
 @inlined
@@ -120,13 +124,15 @@ def _corner_moments(powers: Floats, reach: int, corner: Floats) -> Symmetric:
     aa = ab = bb = repeat(0.0)
     # Two rows at a time keep the processor busy. Products of lags that add up to more than the reach have died away.
     for s in range(0, (reach + 1) // 2, 2):
-        alpha = beta = next_alpha = next_beta = repeat(0.0)
-        for t in range(s, reach - s):
-            a, b = load(powers, t, 0), load(powers, t, LANES)
-            alpha, beta = alpha + corner[s, t] * a, beta + corner[s, t] * b
-            next_alpha, next_beta = next_alpha + corner[s + 1, t] * a, next_beta + corner[s + 1, t] * b
         a, b = load(powers, s, 0), load(powers, s, LANES)
         next_a, next_b = load(powers, s + 1, 0), load(powers, s + 1, LANES)
+        # The triangle is counted twice, so half of its diagonal is taken off.
+        alpha, beta = -corner[s, s] / 2 * a, -corner[s, s] / 2 * b
+        next_alpha, next_beta = -corner[s + 1, s + 1] / 2 * next_a, -corner[s + 1, s + 1] / 2 * next_b
+        for t in range(np.uint32(s), np.uint32(reach - s)):
+            a_t, b_t = load(powers, t, 0), load(powers, t, LANES)
+            alpha, beta = alpha + corner[s, t] * a_t, beta + corner[s, t] * b_t
+            next_alpha, next_beta = next_alpha + corner[s + 1, t] * a_t, next_beta + corner[s + 1, t] * b_t
         aa += a * alpha + next_a * next_alpha
         ab += a * beta + b * alpha + next_a * next_beta + next_b * next_alpha
         bb += b * beta + next_b * next_beta
