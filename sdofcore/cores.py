@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
@@ -50,6 +50,11 @@ def share_out(job: Callable[[Part], Result], parts: Sequence[Part]) -> list[Resu
         if not helper.cancel():
             helper.result()
     return [results[index] for index in range(len(parts))]
+
+
+def together(*jobs: Callable[[], Any]) -> list[Any]:
+    """Each job's result. The caller begins with the first."""
+    return share_out(lambda job: job(), jobs)
 
 
 def slices(count: int, size: int) -> list[slice]:

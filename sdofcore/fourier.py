@@ -1,9 +1,13 @@
 """Sums over the rows of a table of segments, by the FFT."""
 
+import math
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy import fft
 
 from sdofcore.checks import Floats
+from sdofcore.compiled import kernel
 from sdofcore.cores import share_out, slices
 
 # Rows are transformed in chunks that stay in the cache, so time and memory grow only with their number.
@@ -23,6 +27,33 @@ def power(rows: Floats, size: int | None = None) -> Floats:
     """|FFT|² of each row, from zero frequency to Nyquist."""
     transform = fft.rfft(rows, size)
     return transform.real**2 + transform.imag**2
+
+
+def hann_power(rows: Floats) -> Floats:
+    """|FFT|² of each Hann-windowed row, with missing samples as 0."""
+    count, length = rows.shape
+    window, spectra = hann(length), np.empty((count, length // 2 + 1))
+    share_out(
+        lambda part: _square(fft.rfft(_tapered(rows[part], window)), spectra[part]),
+        slices(count, max(_CHUNK_SAMPLES // length, 1)),
+    )
+    return spectra
+
+
+@kernel
+def _tapered(rows: Floats, taper: Floats) -> Floats:
+    tapered = np.empty(rows.shape)
+    for i in range(len(rows)):
+        for t in range(len(taper)):
+            tapered[i, t] = 0.0 if math.isnan(rows[i, t]) else rows[i, t] * taper[t]
+    return tapered
+
+
+@kernel
+def _square(transform: NDArray[np.complex128], out: Floats) -> None:
+    for i in range(len(out)):
+        for k in range(out.shape[1]):
+            out[i, k] = transform[i, k].real ** 2 + transform[i, k].imag ** 2
 
 
 def summed_power(rows: Floats, size: int, taper: Floats | None = None) -> Floats:

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from sdofcore.checks import Floats, finite, positive
+from sdofcore.fourier import hann_power
 from sdofcore.products import Products
 from sdofcore.record import Record
 
@@ -26,6 +27,11 @@ class Segments:
     @property
     def length(self) -> int:
         return self.rows.shape[1]
+
+    @cached_property
+    def spectra(self) -> Floats:
+        """Each whole segment's Hann periodogram, unscaled."""
+        return hann_power(self.rows)
 
     @cached_property
     def products(self) -> Products:

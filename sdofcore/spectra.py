@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft
 
 from sdofcore.checks import Floats, noise_ratio
-from sdofcore.fourier import hann, lag_sums, power_from_lags, summed_power
+from sdofcore.fourier import hann, lag_sums, power_from_lags
 from sdofcore.oscillator import Oscillator
 from sdofcore.record import Record
 from sdofcore.segments import Segments, cut, segment_length
@@ -52,8 +52,7 @@ def measure_spectrum(record: Record, *, segment_duration: float | None = None, m
     rows, length = segments.rows, segments.length
     window = hann(length)
     weights = len(rows) * lag_sums(window[None]) if seen is None else lag_sums(seen * window)
-    total = summed_power(rows, length, window)
-    density = total / weights[0] * segments.scale**2 * 2 / record.sample_rate
+    density = segments.spectra.sum(axis=0) / weights[0] * segments.scale**2 * 2 / record.sample_rate
     return Spectrum(fft.rfftfreq(length, 1 / record.sample_rate), density, record, weights / weights[0])
 
 

@@ -7,6 +7,7 @@ from scipy import fft
 from sdofcore.checks import Floats
 from sdofcore.cores import share_out
 from sdofcore.fourier import hann, power, power_from_lags, row_chunks
+from sdofcore.segments import Segments
 
 _RESONANT_BELOW, _HIGH_ABOVE = 0.8, 1.2
 
@@ -16,32 +17,28 @@ def cutoff_for(frequency: float) -> float:
     return min(1.5 * frequency, (frequency + 0.5) / 2, 0.45)
 
 
-def high_shares(rows: Floats, cutoff: float, covariance: Floats) -> tuple[Floats, Floats]:
-    """Each row's share of its Hann-windowed energy above `cutoff`, and the share that `covariance` expects."""
-    length = rows.shape[1]
+def high_shares(segments: Segments, cutoff: float, covariance: Floats) -> tuple[Floats, Floats]:
+    """Each segment's share of its Hann-windowed energy above `cutoff`, and the share that `covariance` expects."""
+    rows, length = segments.rows, segments.length
     frequency, window = fft.rfftfreq(length), hann(length)
     # Every bin but the two ends stands for a negative frequency too.
     counts = np.where((frequency > 0) & (frequency < 0.5), 2.0, 1.0)
-    bands = np.column_stack([counts * (frequency > cutoff), counts])
+    first_high = int(np.searchsorted(frequency, cutoff, side="right"))
 
-    def share(spectra: Floats, bands: Floats = bands) -> Floats:
-        high, total = (spectra @ bands).T
+    def share(spectra: Floats) -> Floats:
+        high = np.einsum("ik,k->i", spectra[:, first_high:], counts[first_high:])
+        total = high + np.einsum("ik,k->i", spectra[:, :first_high], counts[:first_high])
         return np.divide(high, total, out=np.full(len(total), np.nan), where=total > 0)
 
     def expected(tapers: Floats) -> Floats:
         return share(power_from_lags(covariance * fft.irfft(power(tapers, 2 * length))[:, :length]))
 
-    complete, paired_bands = expected(window[None]), bands.repeat(2, axis=0)
-
-    def shares(chunk: Floats) -> tuple[Floats, Floats]:
-        # A gap's edges add high frequencies, so a segment with gaps has an expectation of its own.
-        gaps = np.isnan(chunk.min())
-        parts = fft.rfft((np.nan_to_num(chunk) if gaps else chunk) * window).view(float)
-        found = share(np.square(parts, out=parts), paired_bands)
-        return found, expected(~np.isnan(chunk) * window) if gaps else complete.repeat(len(chunk))
-
-    found, awaited = np.hstack(share_out(shares, row_chunks(rows)))
-    return found, awaited
+    if segments.has_gaps:
+        # A gap's edges add high frequencies, so each segment has an expectation of its own.
+        awaited = np.concatenate(share_out(lambda chunk: expected(~np.isnan(chunk) * window), row_chunks(rows)))
+    else:
+        awaited = expected(window[None]).repeat(len(rows))
+    return share(segments.spectra), awaited
 
 
 def labels(share: Floats, expected: Floats) -> NDArray[np.str_]:

@@ -29,7 +29,8 @@ def search_bounds(length: int, samples: int) -> Floats:
 
 def at_boundary(x: Floats, bounds: Floats) -> NDArray[np.bool_]:
     """Whether frequency or damping ran to an end of the search. No noise is an ordinary answer."""
-    return np.asarray((np.abs(x[..., None, :2] - bounds[:, :2]) < 1e-3).any(axis=(-1, -2)))
+    low, high = bounds[0] + 1e-3, bounds[1] - 1e-3
+    return (x[..., 0] < low[0]) | (x[..., 0] > high[0]) | (x[..., 1] < low[1]) | (x[..., 1] > high[1])
 
 
 @kernel

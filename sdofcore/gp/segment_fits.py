@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sdofcore.checks import Floats
 from sdofcore.compiled import summing_kernel
-from sdofcore.cores import share_out, slices
+from sdofcore.cores import share_out, slices, together
 from sdofcore.fourier import power, row_chunks
 from sdofcore.gp.content import cutoff_for, high_shares, labels
 from sdofcore.gp.coordinates import at_boundary, from_points, search_bounds, to_points
@@ -79,20 +79,14 @@ def fit_segments(record: Record, *, segment_duration: float) -> SegmentFits:
     segments, velocity, rate = likelihood.segments, likelihood.velocity, record.sample_rate
     rows, length = segments.rows, segments.length
     pooled = optimal_point(likelihood)
-
-    samples, white_energy, varies = _survey(rows)
-    usable = np.flatnonzero((samples >= MIN_SEGMENT_SAMPLES) & varies)
-    results = np.full((len(rows), 7), np.nan)
-    if usable.size:
-        white = profiled_nlml(white_energy[usable], 0.0, samples[usable])
-        results[usable] = _best_fits(rows, usable, samples, white, pooled, velocity)
+    cutoff = cutoff_for(pooled[0] / math.tau)
+    covariance = noisy_covariance(Oscillator(*pooled[:2]), np.arange(length), pooled[2], record.quantity)
+    (results, samples), (share, expected) = together(
+        lambda: _fit_usable(rows, pooled, velocity), lambda: high_shares(segments, cutoff, covariance)
+    )
     x, (energy, _, converged, nlml) = results[:, :3], results[:, 3:].T
     theta, zeta, ratio = to_points(np.ascontiguousarray(x), velocity).T
     boundary = at_boundary(x, search_bounds(length, length))
-
-    cutoff = cutoff_for(pooled[0] / math.tau)
-    covariance = noisy_covariance(Oscillator(*pooled[:2]), np.arange(length), pooled[2], record.quantity)
-    share, expected = high_shares(rows, cutoff, covariance)
     return SegmentFits(
         start=record.start + np.arange(len(rows)) * length / rate,
         omega_n=theta * rate,
@@ -109,6 +103,17 @@ def fit_segments(record: Record, *, segment_duration: float) -> SegmentFits:
         cutoff=cutoff * rate,
         time_unit=record.time_unit,
     )
+
+
+def _fit_usable(rows: Floats, pooled: Floats, velocity: bool) -> tuple[Floats, Floats]:
+    """Each row's result from `fit_rows` and its NLML, or NaN if it cannot be fitted, and its number of samples."""
+    samples, energy, varies = _survey(rows)
+    usable = np.flatnonzero((samples >= MIN_SEGMENT_SAMPLES) & varies)
+    results = np.full((len(rows), 7), np.nan)
+    if usable.size:
+        white = profiled_nlml(energy[usable], 0.0, samples[usable])
+        results[usable] = _best_fits(rows, usable, samples, white, pooled, velocity)
+    return results, samples
 
 
 @summing_kernel
