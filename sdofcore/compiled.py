@@ -8,7 +8,7 @@ import numba
 Function = TypeVar("Function", bound=Callable)
 
 # `nogil`, not `parallel`: numba's workqueue layer aborts the process when two threads enter it.
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy"}
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:

@@ -43,7 +43,8 @@ def to_points(x: Floats, velocity: bool) -> Floats:
     points = np.empty(x.shape)
     for i in range(len(x)):
         theta, zeta = math.exp(x[i, 0]), math.exp(x[i, 1])
-        points[i] = (theta, zeta, noise_floor(transition(theta, zeta, velocity)) * math.expm1(x[i, 2]))
+        points[i, 0], points[i, 1] = theta, zeta
+        points[i, 2] = noise_floor(transition(theta, zeta, velocity)) * math.expm1(x[i, 2])
     return points
 
 

@@ -78,5 +78,5 @@ def _inflation(likelihood: Likelihood, point: Floats, forms: Floats, variance: f
 def _powers(theta: float, zeta: float, velocity: bool, count: int) -> Floats:
     powers = np.empty((count, 4))
     for k in range(count):
-        powers[k] = transition(k * theta, zeta, velocity)[:4]
+        powers[k, 0], powers[k, 1], powers[k, 2], powers[k, 3] = transition(k * theta, zeta, velocity)[:4]
     return powers.reshape(count, 2, 2)

@@ -86,9 +86,10 @@ def _newton_step(
 ) -> tuple[Floats, float, Floats]:
     """From the `values` on the stencil: the step, the fall that it promises, and the Hessian."""
     gradient, hessian = _derivatives(values, _shift(x, scale))
-    low = [(bounds[0, k] - x[k]) / scale[k] > -1e-9 for k in range(3)]
-    high = [(bounds[1, k] - x[k]) / scale[k] < 1e-9 for k in range(3)]
-    free = np.array([not ((low[k] and gradient[k] >= 0) or (high[k] and gradient[k] <= 0)) for k in range(3)])
+    low, high, free = np.empty(3, np.bool_), np.empty(3, np.bool_), np.empty(3, np.bool_)
+    for k in range(3):
+        low[k], high[k] = x[k] - bounds[0, k] < 1e-9 * scale[k], bounds[1, k] - x[k] < 1e-9 * scale[k]
+        free[k] = not ((low[k] and gradient[k] >= 0) or (high[k] and gradient[k] <= 0))
     blocked = True
     while blocked:
         step, blocked = _free_step(gradient, hessian, free), False
@@ -109,8 +110,9 @@ def _newton_step(
 @kernel
 def _derivatives(values: Floats, shift: float) -> tuple[Floats, Floats]:
     """Central differences in scaled coordinates, carried back by the stencil's `shift`."""
-    gradient, hessian = np.empty(3), np.empty((3, 3))
-    bends = [(values[1 + k] - values[0] + (values[7 + k] - values[0])) / _STEP**2 for k in range(6)]
+    gradient, hessian, bends = np.empty(3), np.empty((3, 3)), np.empty(6)
+    for k in range(6):
+        bends[k] = (values[1 + k] - values[0] + (values[7 + k] - values[0])) / _STEP**2
     for k in range(3):
         i, j = _ROWS[k], _COLUMNS[k]
         hessian[k, k] = bends[k]

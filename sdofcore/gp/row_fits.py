@@ -86,10 +86,10 @@ def _sweep(filters: Floats, values: Floats, seen: Floats, gaps: bool) -> tuple[F
             if not gaps and largest(worst) <= 0:
                 steady_steps = length - 1 - t
         value = load(values, t, 0)
-        e = _scaled_innovation(filters, 0, value)
-        a = _scaled_innovation(filters, LANES, value) - e
-        b = _scaled_innovation(filters, 2 * LANES, value) - e
-        c = _scaled_innovation(filters, 3 * LANES, value) - e
+        e = a = b = c = value
+        for column in range(0, 4 * LANES, LANES):
+            e, a, b, c = a, b, c, _scaled_innovation(filters, column, value)
+        a, b, c = a - e, b - e, c - e
         ee, ae, aa, be, ba = ee + e * e, ae + a * e, aa + a * a, be + b * e, ba + b * a
         bb, ce, ca, cb, cc = bb + b * b, ce + c * e, ca + c * a, cb + c * b, cc + c * c
 

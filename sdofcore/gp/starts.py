@@ -35,5 +35,6 @@ def peak_starts(power: Floats, size: int, width: int, count: int) -> Floats:
             for neighbour in range(max(strongest - 1, 0), min(strongest + 2, len(bands))):
                 energy, bands[neighbour] = energy + bands[neighbour], 0.0
             noise = min(max(1 - energy / total, 0.0), _MOST_NOISE_SHARE)
-            starts[rank, row] = (2 * math.pi * centre / size, width / (2 * centre), noise / (1 - noise))
+            start = starts[rank, row]
+            start[0], start[1], start[2] = 2 * math.pi * centre / size, width / (2 * centre), noise / (1 - noise)
     return starts

@@ -72,7 +72,7 @@ def statistic_terms(
     count, length = rows.shape
     group, powers = np.empty((FIELDS, LANES)), np.empty((len(corner), 2 * LANES))
     for base in range(0, len(chosen), LANES):
-        longest = 0
+        longest = reach[chosen[base]]
         for lane in range(LANES):
             i = chosen[min(base + lane, len(chosen) - 1)]
             longest = max(longest, reach[i])
