@@ -10,6 +10,8 @@ dependencies:
   - holoviews>=1.21,<2
   - jinja2>=3.1,<4
   - latex2mathml>=3.77,<4
+  - lazy-loader>=0.4,<1
+  - llvmlite>=0.44,<1
   - loky>=3.4,<4
   - markdown-it-py>=3,<5
   - markupsafe>=2.1,<4

@@ -1,13 +1,11 @@
 """Sums over the rows of a table of segments, by the FFT."""
 
-import math
+from functools import reduce
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import fft
 
 from sdofcore.checks import Floats
-from sdofcore.compiled import kernel
 from sdofcore.cores import share_out, slices
 
 # Rows are transformed in chunks that stay in the cache, so time and memory grow only with their number.
@@ -29,42 +27,31 @@ def power(rows: Floats, size: int | None = None) -> Floats:
     return transform.real**2 + transform.imag**2
 
 
+def _squared_parts(rows: Floats, size: int, taper: Floats | None) -> Floats:
+    """The squares of each tapered row's real and imaginary parts in turn, with missing samples as 0."""
+    filled = np.nan_to_num(rows) if np.isnan(rows.min()) else rows
+    parts = fft.rfft(np.ascontiguousarray(filled if taper is None else filled * taper), size).view(float)
+    return np.square(parts, out=parts)
+
+
 def hann_power(rows: Floats) -> Floats:
     """|FFT|² of each Hann-windowed row, with missing samples as 0."""
     count, length = rows.shape
     window, spectra = hann(length), np.empty((count, length // 2 + 1))
-    share_out(
-        lambda part: _square(fft.rfft(_tapered(rows[part], window)), spectra[part]),
-        slices(count, max(_CHUNK_SAMPLES // length, 1)),
-    )
+
+    def fill(part: slice) -> None:
+        squares = _squared_parts(rows[part], length, window)
+        np.add(squares[:, ::2], squares[:, 1::2], out=spectra[part])
+
+    share_out(fill, slices(count, max(_CHUNK_SAMPLES // length, 1)))
     return spectra
-
-
-@kernel
-def _tapered(rows: Floats, taper: Floats) -> Floats:
-    tapered = np.empty(rows.shape)
-    for i in range(len(rows)):
-        for t in range(len(taper)):
-            tapered[i, t] = 0.0 if math.isnan(rows[i, t]) else rows[i, t] * taper[t]
-    return tapered
-
-
-@kernel
-def _square(transform: NDArray[np.complex128], out: Floats) -> None:
-    for i in range(len(out)):
-        for k in range(out.shape[1]):
-            out[i, k] = transform[i, k].real ** 2 + transform[i, k].imag ** 2
 
 
 def summed_power(rows: Floats, size: int, taper: Floats | None = None) -> Floats:
     """|FFT|² of the tapered rows, summed over them, with missing samples as 0."""
 
     def summed(chunks: list[Floats]) -> Floats:
-        total = np.zeros(size // 2 * 2 + 2)
-        for chunk in chunks:
-            filled = np.nan_to_num(chunk) if np.isnan(chunk.min()) else chunk
-            parts = fft.rfft(np.ascontiguousarray(filled if taper is None else filled * taper), size).view(float)
-            total += np.einsum("ij,ij->j", parts, parts)
+        total = reduce(np.add, (_squared_parts(chunk, size, taper).sum(axis=0) for chunk in chunks))
         return total[::2] + total[1::2]
 
     chunks = row_chunks(rows)

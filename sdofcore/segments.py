@@ -13,6 +13,10 @@ from sdofcore.record import Record
 
 MIN_SEGMENT_SAMPLES = 16
 
+# glibc hands freed memory back to the system until it has seen a block as large as this one come and go. Fetching it
+# again for every record would add a half to the time of a fit. The block is never touched, so it costs nothing.
+np.empty(1 << 20)
+
 
 @dataclass(frozen=True, eq=False)
 class Segments:

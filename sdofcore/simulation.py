@@ -72,7 +72,7 @@ def simulate(
     def respond(mode: Oscillator, draws: np.random.Generator, deviation: float, cubic: float) -> Floats:
         theta = mode.omega_n / sample_rate
         if not (memory or cubic or cutoff):
-            matrices = (_held if scheme == "zoh" else _exact)(theta, mode.zeta, derivative == 1)
+            matrices = (_held_matrices if scheme == "zoh" else exact_matrices)(theta, mode.zeta, derivative == 1)
             remember = draws is generator and isinstance(rng, int) and count <= _MOST_REMEMBERED
             normals = _remembered_normals(rng, round(count)) if remember else _normals(draws, round(count))
             response = _linear_response(*matrices, round(count), deviation / mode.sigma_f, normals)
@@ -140,19 +140,19 @@ def _linear_response(
     draws = iter(normals)
     state, forcing_root, values = _lower_root(stationary) @ next(draws), _lower_root(forcing), np.empty(count)
     for part, chunk in zip(slices(count, _CHUNK), draws, strict=True):
-        _respond(step, forcing_root, noise, chunk, state, values[part])
+        run_recursion(step, forcing_root, noise, chunk, state, values[part])
     return values
 
 
-def _exact(theta: float, zeta: float, velocity: bool) -> tuple[Floats, Floats, Floats]:
+def exact_matrices(theta: float, zeta: float, velocity: bool) -> tuple[Floats, Floats, Floats]:
     """The step from one sample to the next, the covariance that the force adds, and the stationary one."""
     a11, a12, a21, a22, q11, q12, q22 = transition(theta, zeta, velocity)
     return np.array([[a11, a12], [a21, a22]]), np.array([[q11, q12], [q12, q22]]), np.eye(2)
 
 
-def _held(theta: float, zeta: float, velocity: bool) -> tuple[Floats, Floats, Floats]:
+def _held_matrices(theta: float, zeta: float, velocity: bool) -> tuple[Floats, Floats, Floats]:
     """The same for a held force, with the steps between two kept samples summed into one."""
-    hold, _, _ = _exact(theta / _HOLDS_PER_SAMPLE, zeta, velocity)
+    hold, _, _ = exact_matrices(theta / _HOLDS_PER_SAMPLE, zeta, velocity)
     # A constant force moves the point of rest along the displacement.
     push = (np.eye(2) - hold)[:, int(velocity)]
     pushes = np.array([np.linalg.matrix_power(hold, k) @ push for k in range(_HOLDS_PER_SAMPLE)])
@@ -168,7 +168,7 @@ def _lower_root(covariance: Floats) -> Floats:
 
 
 @kernel
-def _respond(step: Floats, forcing: Floats, noise: float, draws: Floats, state: Floats, out: Floats) -> None:
+def run_recursion(step: Floats, forcing: Floats, noise: float, draws: Floats, state: Floats, out: Floats) -> None:
     first, second = state
     for t in range(out.size):
         out[t] = first + noise * draws[t, 2]

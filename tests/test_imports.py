@@ -39,3 +39,8 @@ def test_the_dashboard_uses_only_public_names():
 def test_the_library_loads_no_user_interface():
     script = "import sys, sdofcore; print(sorted({'panel', 'bokeh', 'holoviews', 'sdofdash'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+def test_reading_and_identifying_load_no_compiler():
+    script = "import sys; from sdofcore import identify, read_record; print('numba' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

@@ -46,7 +46,7 @@ def descend(
         return likelihood.profiled(np.column_stack([np.exp(x[:, :2]), np.full(len(x), ratio)]))[0]
 
     def scales(x: Floats) -> Floats:
-        return np.array([peak_width(*np.exp(x[:2]), likelihood.segments.length), 1.0, 1.0])
+        return np.array([peak_width(math.exp(x[0]), math.exp(x[1]), likelihood.segments.length), 1.0, 1.0])
 
     path = minimise(objective, start, bounds, scales, tolerance=1e-4, longest_move=_LONGEST_MOVE).path
     return Descent(np.exp(path[:, 0]) * record.sample_rate, np.exp(path[:, 1]), objective(path) + likelihood.unscaling)

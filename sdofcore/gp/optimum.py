@@ -85,7 +85,7 @@ def _ridges_between(likelihood: Likelihood, starts: Floats, found: Floats) -> ND
     """Whether the straight way from each start to an optimum rises anywhere, so that it may lead to another."""
     ways = np.linspace(starts, found, 6)
     values = likelihood.profiled(to_points(ways.reshape(-1, 3), likelihood.velocity))[0].reshape(6, -1)
-    return (np.diff(values, axis=0) > 0).any(axis=0)
+    return np.diff(values, axis=0).max(axis=0) > 0
 
 
 def _start_families(likelihood: Likelihood) -> Floats:

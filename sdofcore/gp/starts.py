@@ -30,7 +30,7 @@ def peak_starts(power: Floats, size: int, width: int, count: int) -> Floats:
             bands[band] = power[row, band * width : (band + 1) * width].sum()
         total = power[row].sum() + 1e-300
         for rank in range(count):
-            strongest, energy = bands.argmax(), 0.0
+            strongest, energy = int(bands.argmax()), 0.0
             centre = min(max(strongest * width + (width - 1) / 2, width / 2), size / 2 - width / 2)
             for neighbour in range(max(strongest - 1, 0), min(strongest + 2, len(bands))):
                 energy, bands[neighbour] = energy + bands[neighbour], 0.0

@@ -1,61 +1,23 @@
-"""The likelihood over a grid of frequency and damping."""
+"""The kernel's likelihood over a grid of frequency and damping."""
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sdofcore.checks import Floats, confidence, noise_ratio, positive_axis
+from sdofcore.checks import Floats, noise_ratio, positive_axis
 from sdofcore.gp.dependence import estimate_inflation
 from sdofcore.gp.likelihood import Likelihood, prepare
 from sdofcore.gp.noise_profile import with_noise_refitted
 from sdofcore.gp.optimum import optimal_point
 from sdofcore.record import Record
 from sdofcore.segments import check_varies
-from sdofcore.table import Printed, Table
+from sdofcore.surface import Surface
 
 MAX_SURFACE_POINTS = 25_000_000
 _POINTS_AT_ONCE = 1 << 14
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Surface(Printed):
-    """`nlml[i, j]` at `omega_n[i]` and `zeta[j]`, with the amplitude at its best, `sigma_f[i, j]`.
-
-    `noise` is the share held, or None if it is refitted at every point. A mode's surface has no `sigma_f`.
-    `inflation` widens confidence regions by the doubt that the likelihood itself leaves out.
-    """
-
-    omega_n: Floats
-    zeta: Floats
-    nlml: Floats
-    sigma_f: Floats | None
-    noise: float | None
-    omega_unit: str
-    inflation: float = 1.0
-
-    @property
-    def likelihood(self) -> Floats:
-        """Scaled to a peak of 1."""
-        return np.exp((self.nlml.min() - self.nlml) / self.inflation)
-
-    def threshold(self, level: float = 0.95) -> float:
-        """The rise in NLML above its minimum that bounds the joint confidence region: χ²/2 for two parameters."""
-        return -math.log1p(-confidence(level)) * self.inflation
-
-    def table(self) -> Table:
-        lowest = np.unravel_index(self.nlml.argmin(), self.nlml.shape)
-        axes = (("omega_n", self.omega_n, self.omega_unit), ("zeta", self.zeta, ""))
-        rows = [
-            (name, f"{axis.min():.4g} to {axis.max():.4g}", str(axis.size), f"{axis[i]:.5g}", unit)
-            for (name, axis, unit), i in zip(axes, lowest, strict=True)
-        ]
-        noise = "refitted at every point" if self.noise is None else f"held at {100 * self.noise:.3g}%"
-        header = ("", "range", "points", "most likely", "unit")
-        return Table(f"Likelihood surface with the noise {noise}", [header, *rows])
 
 
 def likelihood_surface(

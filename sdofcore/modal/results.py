@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -11,10 +11,8 @@ from scipy import special
 from sdofcore.checks import Floats, confidence, one_of
 from sdofcore.progress import Progress, silent
 from sdofcore.record import Record
+from sdofcore.surface import Surface
 from sdofcore.table import Printed, Table, with_interval
-
-if TYPE_CHECKING:
-    from sdofcore.gp.surface import Surface
 
 FORMAT_VERSION = 1
 _SURFACE_POINTS = 25
@@ -107,11 +105,8 @@ class Mode(Printed, Estimate):
     _profile: Profile
     _track: Track | Callable[[Progress], Track]
 
-    def surface(self, *, progress: Progress | None = None) -> "Surface":
+    def surface(self, *, progress: Progress | None = None) -> Surface:
         """The likelihood around the estimate."""
-        # Its module loads numba and the Gaussian process, which nothing else in `identify` needs.
-        from sdofcore.gp.surface import Surface
-
         frequency = _axis(self.frequency, min(3.8 * self.frequency_error, 0.5))
         zeta = _axis(self.zeta, min(3.8 * self.zeta_error, 1.5))
         profile, nlml = self._profile, np.empty((frequency.size, zeta.size))

@@ -12,7 +12,7 @@ from sdofcore.checks import Floats
 from sdofcore.models.flow_network import WEIGHTS_FILE, first_weights, log_base, transform
 from sdofcore.models.flow_prior import LENGTHS, draw_prior
 from sdofcore.models.flow_summary import summarise
-from sdofcore.simulation import _exact, _respond
+from sdofcore.simulation import exact_matrices, run_recursion
 
 _BATCH, _HELD_OUT, _REPORTS = 512, 4000, 10
 _VELOCITY_SHARE = 0.35
@@ -26,10 +26,10 @@ def simulate_examples(count: int, generator: np.random.Generator) -> tuple[Float
     summaries = []
     for (zeta, theta, ratio), velocity, length in zip(np.exp(points), velocities.tolist(), lengths, strict=True):
         # `simulate` would spend most of the time on checks and on building a Record.
-        step, forcing, _ = _exact(theta, zeta, velocity)
+        step, forcing, _ = exact_matrices(theta, zeta, velocity)
         root = np.linalg.cholesky(forcing).astype(float)
         values, normals = np.empty(length), generator.standard_normal((length + 1, 3))
-        _respond(step, root, np.sqrt(ratio), normals[1:], normals[0, :2], values)
+        run_recursion(step, root, np.sqrt(ratio), normals[1:], normals[0, :2], values)
         summaries.append(summarise(values[None], velocity))
     return np.array(summaries), points
 

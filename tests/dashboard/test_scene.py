@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -129,3 +130,18 @@ def test_thinning_keeps_every_spike_and_gap():
     assert len(kept) <= 2000
     assert set(spikes) <= set(kept)
     assert np.isnan(values[kept]).any()
+
+
+def test_visitors_on_the_same_settings_share_a_result_while_any_shows_it():
+    request = Request(Settings(segments=20, seed=5), Simulation())
+    alone = compose(replace(request, source=Simulation()))
+    first = compose(replace(request, selection=(3,), guess=(500, 0.3), narrow=True))
+    second, analysis = compose(request), weakref.ref(first.analysis)
+    assert second.analysis is first.analysis is not alone.analysis
+    assert second.texts == alone.texts
+    for name, picture in alone.pictures.items():
+        np.testing.assert_equal(vars(second.pictures[name]), vars(picture))
+    del first
+    assert compose(request).analysis is analysis()
+    del second
+    assert analysis() is None

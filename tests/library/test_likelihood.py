@@ -118,3 +118,23 @@ def test_the_profile_surface_is_the_dense_nlml_at_its_best_noise(zeta, noise):
     ]
     surface = profile_surface(record, omega_n, zetas, segment_duration=0.125)
     assert surface.nlml.ravel() == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize(("length", "count"), [(17, 41), (101, 333), (256, 300), (401, 210), (600, 40)])
+@pytest.mark.parametrize(
+    ("system", "noise"), [(Oscillator(60, 0.01), 0.3), (PAPER, 0.02), (Oscillator(15, 0.004), 0.0)], ids=str
+)
+def test_a_large_surface_of_many_segments_agrees_with_celerite2(length, count, system, noise):
+    """Large enough to reach every route: the corner, the whole products, the compressed rows and the samples."""
+    record = simulate(system, duration=length * count / 512, noise=noise, rng=count)
+    omega_n, zeta = system.omega_n * np.geomspace(0.8, 4, 45), system.zeta * np.geomspace(0.5, 5, 31)
+    surface = likelihood_surface(record, omega_n, zeta, noise=noise, segment_duration=length / 512)
+    columns = (record.values - record.values.mean()).reshape(count, length).T
+    for i, j in [(0, 0), (6, 9), (7, 30), (20, 3), (44, 0), (44, 30)]:
+        term = celerite2.terms.SHOTerm(sigma=1.0, w0=omega_n[i], Q=1 / (2 * zeta[j]))
+        peer = celerite2.GaussianProcess(term, t=np.arange(length) / 512, diag=noise / (1 - noise))
+        variance = np.vdot(columns, peer.apply_inverse(columns)) / columns.size
+        # celerite2 itself loses digits on the clean oversampled record.
+        assert surface.sigma_f[i, j] ** 2 == pytest.approx(variance, rel=1e-9 if noise else 1e-7)
+        expected = (columns.size * (np.log(2 * np.pi * variance) + 1) + count * peer._log_det) / 2
+        assert surface.nlml[i, j] == pytest.approx(expected, abs=(1e-9 if noise else 1e-7) * columns.size)

@@ -55,3 +55,12 @@ def test_a_seed_keeps_its_draws_and_a_longer_record_appends(scheme):
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         simulate(PAPER, **{"duration": 1} | arguments)
+
+
+def test_a_repeated_seed_gives_what_a_fresh_generator_does():
+    for seed, duration, omega_n in [(3, 40, 100), (3, 40, 200), (4, 40, 200), (4, 70, 200)]:
+        first, second = (
+            simulate(Oscillator(omega_n, 0.1), duration=duration, noise=0.1, missing=0.01, rng=rng).values
+            for rng in (seed, np.random.default_rng(seed))
+        )
+        np.testing.assert_array_equal(first, second)

@@ -1,7 +1,8 @@
 """From a request to everything the page shows. This runs in the thread pool and touches no Bokeh model."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from sdofdash.plots.marks import guess_mark, pooled_marks, segment_mark, with_ma
 from sdofdash.plots.signal import signal_picture
 from sdofdash.plots.surface import in_radians, likelihood_picture, nlml_picture, with_layer
 from sdofdash.plots.view import Picture, Span
-from sdofdash.sources import Settings, Simulation
+from sdofdash.sources import Settings, Source, built_in_sources
 from sdofdash.units import ZETA_LABEL, omega_label
 
 OPENING_CYCLES = 100
@@ -44,12 +45,18 @@ class Scene:
     pictures: dict[str, Picture]
     texts: dict[str, str]
     group: Group
+    first: "Scene | None"  # the record's first scene, which this keeps alive for other visitors
+
+
+# Visitors on the same settings share a record's results for as long as any of them shows it.
+_first_scenes: WeakValueDictionary[tuple[Source, Settings], Scene] = WeakValueDictionary()
 
 
 def compose(request: Request, previous: Scene | None = None) -> Scene:
     """Whatever the request leaves as it was is taken from `previous`, and so is not sent again either."""
-    if previous and previous.request.settings.of_record() != request.settings.of_record():
-        previous = None
+    record = request.settings.of_record()
+    if not previous or previous.request.settings.of_record() != record:
+        previous = _first_scenes.get((request.source, record))
     if previous:
         analysis, pictures, texts = previous.analysis, dict(previous.pictures), dict(previous.texts)
     else:
@@ -75,12 +82,16 @@ def compose(request: Request, previous: Scene | None = None) -> Scene:
     texts |= wording.selection(analysis, request.selection, segment)
     unchanged = previous and previous.request.settings == request.settings
     group = previous.group if previous and unchanged else compose_group(analysis, request.settings)
-    return Scene(request, analysis, backdrop, pictures, texts, group)
+    scene = Scene(request, analysis, backdrop, pictures, texts, group, previous and (previous.first or previous))
+    if not previous:
+        _first_scenes[request.source, record] = scene
+    return scene
 
 
-def warm_up() -> None:
-    """Load or compile the kernels while the browser is still starting."""
-    compose(Request(Settings(), Simulation()))
+@cache
+def warm_up() -> Scene:
+    """Load or compile the kernels while the browser is still starting, and keep the scene that every visit opens on."""
+    return compose(Request(Settings(), built_in_sources()[Settings.source]))
 
 
 def _opening_window(analysis: Analysis, narrow: bool) -> Span:

@@ -1,0 +1,107 @@
+from .classical.common import ClassicalFit
+from .classical.half_power import half_power
+from .classical.random_decrement import random_decrement
+from .classical.ssi import ssi
+from .gp.descent import Descent, descend
+from .gp.fit import KernelFit, fit_kernel
+from .gp.information import Bound, cramer_rao
+from .gp.likelihood import nlml
+from .gp.posterior import Posterior, posterior
+from .gp.prediction import Prediction, predict
+from .gp.segment_fits import SegmentFits, fit_segments
+from .gp.surface import likelihood_surface, profile_surface
+from .modal.identify import identify
+from .modal.results import Curve, Identification, Mode, Tone, Track, Widening
+from .models.beam import BeamFit, fit_beam
+from .models.beam_truth import beam_oscillators
+from .models.flow import FlowPosterior, flow_posterior
+from .models.hybrid import fit_hybrid
+from .models.hybrid_results import HybridFit
+from .models.neural_field import fit_neural_field
+from .models.neural_results import FieldFit, FieldMode
+from .models.ode import OdeFit, fit_ode
+from .models.problems import simulate_beam, simulate_forced
+from .oscillator import Oscillator
+from .readers.contents import MissingRateError
+from .readers.formats import FILE_SUFFIXES
+from .readers.limits import MAX_FILE_BYTES, MAX_FILE_SAMPLES
+from .readers.read import read_record
+from .record import Record
+from .segments import MIN_SEGMENT_SAMPLES
+from .simulation import simulate
+from .spectra import Covariance, Spectrum, measure_covariance, measure_spectrum
+from .studies.landscape import Landscape, study_surfaces
+from .studies.methods import Comparison, MethodTrials, compare_methods
+from .studies.paper import PaperRun, reproduce_paper
+from .studies.scatter import Scatter
+from .studies.trials import SegmentTrials, Trials, study_pooling, study_segments
+from .surface import Surface
+
+__all__ = [
+    "FILE_SUFFIXES",
+    "MAX_FILE_BYTES",
+    "MAX_FILE_SAMPLES",
+    "MIN_SEGMENT_SAMPLES",
+    "BeamFit",
+    "Bound",
+    "ClassicalFit",
+    "Comparison",
+    "Covariance",
+    "Curve",
+    "Descent",
+    "FieldFit",
+    "FieldMode",
+    "FlowPosterior",
+    "HybridFit",
+    "Identification",
+    "KernelFit",
+    "Landscape",
+    "MethodTrials",
+    "MissingRateError",
+    "Mode",
+    "OdeFit",
+    "Oscillator",
+    "PaperRun",
+    "Posterior",
+    "Prediction",
+    "Record",
+    "Scatter",
+    "SegmentFits",
+    "SegmentTrials",
+    "Spectrum",
+    "Surface",
+    "Tone",
+    "Track",
+    "Trials",
+    "Widening",
+    "beam_oscillators",
+    "compare_methods",
+    "cramer_rao",
+    "descend",
+    "fit_beam",
+    "fit_hybrid",
+    "fit_kernel",
+    "fit_neural_field",
+    "fit_ode",
+    "fit_segments",
+    "flow_posterior",
+    "half_power",
+    "identify",
+    "likelihood_surface",
+    "measure_covariance",
+    "measure_spectrum",
+    "nlml",
+    "posterior",
+    "predict",
+    "profile_surface",
+    "random_decrement",
+    "read_record",
+    "reproduce_paper",
+    "simulate",
+    "simulate_beam",
+    "simulate_forced",
+    "ssi",
+    "study_pooling",
+    "study_segments",
+    "study_surfaces",
+]
