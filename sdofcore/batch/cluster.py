@@ -20,12 +20,15 @@ NO_WORKER_SECONDS = 30
 def cluster_pool(address: str, limit: int | None) -> Iterator["ClusterPool"]:
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise ValueError("--scheduler needs Dask; install it with pip install 'sdofcore[cluster]'") from None
     # Dask logs a traceback for each fault that is put in words below.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     warnings.filterwarnings("ignore", "Sending large graph")
     try:
+        get_address_host_port(address)  # a client with a malformed address hangs as it closes
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:
         # What is raised depends on which part of the address is wrong.

@@ -4,24 +4,25 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
-from sdofcore.cli import batch, fit, simulate
 from sdofcore.cli.arguments import Parser, UsageError
 from sdofcore.cli.pages import Renderer
 from sdofcore.cli.terminal import show
 from sdofcore.readers.contents import MissingRateError
 
 _COMMANDS = {
-    "fit": (fit, "find the modes in a file"),
-    "batch": (batch, "find the modes in many files, or along a long one"),
-    "simulate": (simulate, "write a record of one mode, to try"),
+    "fit": "find the modes in a file",
+    "batch": "find the modes in many files, or along a long one",
+    "simulate": "write a record of one mode, to try",
 }
 
 
 def main(argv: Sequence[str] | None = None, *, render_report: Renderer | None = None) -> int:
     """Run the command and return its status. `render_report` makes the page that `--report` writes."""
+    argv = sys.argv[1:] if argv is None else argv
     try:
-        options = _parser().parse_args(argv, argparse.Namespace(render_report=render_report))
+        options = _parser(argv).parse_args(argv, argparse.Namespace(render_report=render_report))
         return options.run(options)
     except MissingRateError as error:
         return _fail(f"{error} (--rate HZ)")
@@ -39,13 +40,15 @@ def main(argv: Sequence[str] | None = None, *, render_report: Renderer | None = 
         return _fail(f"cannot write {error.filename or 'the output'!r}: {error.strerror}")
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
     parser = Parser(prog="sdof", description="Natural frequencies and damping from a record of vibration.")
     commands = parser.add_subparsers(dest="command", required=True)
-    for name, (module, purpose) in _COMMANDS.items():
+    for name, purpose in _COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
-        command.set_defaults(run=module.run)
-        module.add_arguments(command)
+        if name in argv[:1]:  # each command imports only what it needs
+            module = import_module(f"sdofcore.cli.{name}")
+            command.set_defaults(run=module.run)
+            module.add_arguments(command)
     return parser
 
 

@@ -102,16 +102,17 @@ def _sum_up(results: Results, options: argparse.Namespace) -> int:
 
 @contextmanager
 def _interruptible() -> Iterator[None]:
-    """Make a request to terminate stop the run as Ctrl-C does."""
+    """Stop in good order on Ctrl-C or a request to terminate, even if started in the background."""
 
     def interrupt(number: int, frame: object) -> None:
         raise KeyboardInterrupt(number)
 
-    before = signal.signal(signal.SIGTERM, interrupt)
+    before = {stop: signal.signal(stop, interrupt) for stop in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for stop, handler in before.items():
+            signal.signal(stop, handler)
 
 
 def _tell(message: str) -> None:

@@ -1,4 +1,5 @@
 import csv
+import signal
 from concurrent.futures import Future
 from pathlib import Path
 
@@ -19,7 +20,7 @@ class Command:
 
     def __init__(self, capsys):
         self._capsys = capsys
-        self.stop_after = None
+        self.stop_after = self.stop_with = None
 
     def __call__(self, *arguments, out="out.csv"):
         self.jobs = []
@@ -37,7 +38,7 @@ class Command:
     def submit(self, call):
         if len(self.jobs) == self.stop_after:
             self.stop_after = None
-            raise KeyboardInterrupt
+            signal.raise_signal(self.stop_with)
         blank, job, *_ = call.args
         self.jobs.append((job.__name__, blank.file))
         future = Future()

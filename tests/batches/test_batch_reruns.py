@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -31,9 +32,10 @@ def test_only_new_files_are_fitted_and_they_take_their_place(batch):
     assert OUT.read_bytes() == afresh(batch, "in")
 
 
-def test_an_interrupted_file_goes_on_from_its_next_window(batch):
-    batch.stop_after = 3
-    assert batch("in", "--every", "20") == 130
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_an_interrupted_file_goes_on_from_its_next_window(batch, stop, status):
+    batch.stop_after, batch.stop_with = 3, stop
+    assert batch("in", "--every", "20") == status
     assert batch.column("window_start") == ["0.0", "20.0"]
     assert batch("in", "--every", "20") == 0
     assert [job for job, file in batch.jobs if file == "in/a.csv"] == ["read_file", "fit_window"]

@@ -27,18 +27,22 @@ PATIENCE = 120  # seconds; only a broken run waits this long
 OUT = Path("out.csv")
 
 
+def loopback_cluster(workers):
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+    )
+
+
 @pytest.fixture(scope="module")
 def client():
     # With no failures allowed, Dask gives up on every job of a killed worker, innocent or not.
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 0}),
-        LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-        ) as cluster,
+        loopback_cluster(2) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
         yield client
@@ -99,9 +103,6 @@ def test_signals_and_a_killed_worker_lose_and_repeat_no_row(undisturbed, capsys)
         os.killpg(run.pid, signal.SIGINT)  # as Ctrl-C does
     assert run.returncode == 130
     with midway(*arguments) as run:
-        run.terminate()
-    assert run.returncode == 143
-    with midway(*arguments) as run:
         run.suspend()
         assert main(arguments) == 1
         assert "another run is writing" in capsys.readouterr().err
@@ -153,6 +154,14 @@ def test_workers_without_the_library_are_named_as_the_cause(client, capsys):
     assert "install sdofcore" in capsys.readouterr().err
 
 
+def test_a_cluster_with_no_workers_is_not_waited_for_for_ever(monkeypatch, capsys):
+    Path("a.csv").touch()
+    monkeypatch.setattr("sdofcore.batch.cluster.NO_WORKER_SECONDS", 0.5)
+    with loopback_cluster(0) as cluster:
+        assert main(["batch", "a.csv", "--out", "out.csv", "--scheduler", cluster.scheduler_address]) == 1
+    assert "no workers" in capsys.readouterr().err
+
+
 def test_an_unreachable_scheduler_and_a_missing_dask_are_one_line_each(monkeypatch, capsys):
     Path("a.csv").touch()
     monkeypatch.setattr("sdofcore.batch.cluster.CONNECT_SECONDS", 0.2)
@@ -160,10 +169,12 @@ def test_an_unreachable_scheduler_and_a_missing_dask_are_one_line_each(monkeypat
         deaf.bind(("127.0.0.1", 0))
         arguments = ["batch", "a.csv", "--out", "out.csv", "--scheduler", f"127.0.0.1:{deaf.getsockname()[1]}"]
         assert main(arguments) == 1
+    assert main([*arguments[:-1], "127.0.0.1:port"]) == 1
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert main(arguments) == 1
-    unreachable, missing = capsys.readouterr().err.splitlines()
+    unreachable, malformed, missing = capsys.readouterr().err.splitlines()
     assert "cannot reach a Dask scheduler" in unreachable
+    assert "as in tcp://host:8786" in malformed
     assert "sdofcore[cluster]" in missing
     assert not OUT.exists()
 
