@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from sdofcore.checks import Floats
 from sdofcore.cores import share_out, slices
 from sdofcore.fourier import power_from_lags, row_chunks, summed_power
-from sdofcore.gp.kalman import own_gain_terms, product_terms, shared_gain_terms
+from sdofcore.gp.kalman import own_gain_terms, shared_gain_terms
+from sdofcore.gp.moments import product_terms
 from sdofcore.gp.steady import FIELDS, statistic_terms, steady_filters
 from sdofcore.lanes import LANES
 from sdofcore.products import Products
@@ -25,7 +26,7 @@ _POINTS_IN_A_PART, _STEPS_IN_A_PART = 1280, 1 << 20
 
 def _in_parts(terms: Callable[[Floats], Floats], points: Floats, steps: int) -> Floats:
     """`terms(points)` on all cores, where a point takes about `steps` steps of a filter."""
-    size = LANES * max(_STEPS_IN_A_PART // (steps * LANES), 1)
+    size = LANES * (_STEPS_IN_A_PART // (steps * LANES + 1) + 1)
     return np.concatenate(share_out(lambda part: terms(points[part]), slices(len(points), size)))
 
 
@@ -78,7 +79,9 @@ class CompleteBlock:
         )
         if len(steady) < len(points) and len(corner) == length:
             slow = order[: len(points) - len(steady)]
-            terms[slow] = _in_parts(lambda part: product_terms(part, velocity, corner, count), points[slow], length**2)
+            terms[slow] = _in_parts(
+                lambda part: product_terms(part, velocity, corner, count), points[slow], length**2 // 4
+            )
         if math.isnan(terms.min()):
             left = np.isnan(terms[:, 0])
             terms[left] = self._filtered(points[left])

@@ -151,42 +151,6 @@ def own_gain_terms(points: Floats, velocity: bool, rows: Floats) -> Floats:
 
 
 @kernel
-def product_terms(points: Floats, velocity: bool, products: Floats, count: int) -> Floats:
-    """The terms from the `products` Σ y yᵀ of `count` complete segments, or NaN where they cancel.
-
-    This is the Kalman filter x′ = Fx + Ky, carrying in place of each segment's x the sums M = Σ x xᵀ and, for every
-    later sample, Σ x y.
-    """
-    length = len(products)
-    terms, cross = np.full((len(points), 2), np.nan), np.empty((2, length + LANES))
-    for i in range(len(points)):
-        model, spread = transition(points[i, 0], points[i, 1], velocity), STATIONARY
-        m11 = m12 = m22 = energy = power = log_det = 0.0
-        cross[:] = 0.0
-        for t in range(length):
-            spread, k1, k2, precision = advance_spread(model, points[i, 2], spread, 1.0)
-            f11, f12, f21, f22 = model[0] - k1, model[1], model[2] - k2, model[3]
-            own, c1, c2 = products[t, t], cross[0, t], cross[1, t]
-            energy += precision * (own - 2 * c1 + m11)
-            power += precision * (own + m11)
-            log_det -= math.log(precision)
-            # Σ x′xᵀ and Σ x′y, and from them Σ x′x′ᵀ.
-            b11, b12 = f11 * m11 + f12 * m12 + k1 * c1, f11 * m12 + f12 * m22 + k1 * c2
-            b21, b22 = f21 * m11 + f22 * m12 + k2 * c1, f21 * m12 + f22 * m22 + k2 * c2
-            d1, d2 = f11 * c1 + f12 * c2 + k1 * own, f21 * c1 + f22 * c2 + k2 * own
-            m11, m12 = b11 * f11 + b12 * f12 + d1 * k1, b11 * f21 + b12 * f22 + d1 * k2
-            m22 = b21 * f21 + b22 * f22 + d2 * k2
-            for later in range(t - t % LANES, length, LANES):
-                first, second, sample = load(cross, 0, later), load(cross, 1, later), load(products, t, later)
-                store(cross, 0, later, f11 * first + f12 * second + k1 * sample)
-                store(cross, 1, later, f21 * first + f22 * second + k2 * sample)
-        # A slow filter carries its rounding along the whole segment.
-        if power * math.sqrt(length) <= MOST_CANCELLATION * energy:
-            terms[i, 0], terms[i, 1] = energy, count * log_det
-    return terms
-
-
-@kernel
 def innovations(theta: float, zeta: float, r: float, velocity: bool, rows: Floats) -> Floats:
     """Each sample's prediction error over its standard deviation: white if the model is right."""
     model = transition(theta, zeta, velocity)
