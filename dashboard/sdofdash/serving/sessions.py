@@ -1,13 +1,16 @@
 """Keeps visitors' arrivals and departures from weighing on those who stay."""
 
 import asyncio
+import time
 from typing import Any
 
 from bokeh.application.handlers import Handler
 
 from sdofdash.work.memory import release_memory
+from sdofdash.work.worker import QUICK
 
-BREATH_SECONDS = 0.06
+BREATH_SECONDS = 0.05
+LONGEST_YIELD_SECONDS = 0.5
 TIDY_SECONDS = 3
 
 
@@ -21,10 +24,13 @@ class SessionKeeper(Handler):
         """The page is another handler's to build."""
 
     async def on_session_created(self, session_context: Any) -> None:
-        """A page is built on the event loop. When a class arrives at once, sliders get a turn between the pages."""
-        pause = BREATH_SECONDS if self._door.locked() else 0
+        """Building a page holds the event loop and the GIL for half a second, so sliders go first, within reason."""
+        is_crowded = self._door.locked()
         async with self._door:
-            await asyncio.sleep(pause)
+            await asyncio.sleep(BREATH_SECONDS if is_crowded else 0)
+            deadline = time.monotonic() + LONGEST_YIELD_SECONDS
+            while QUICK.line.is_in_use and time.monotonic() < deadline:
+                await asyncio.sleep(BREATH_SECONDS)
 
     async def on_session_destroyed(self, session_context: Any) -> None:
         if self._tidying is None:
