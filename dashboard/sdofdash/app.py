@@ -3,8 +3,11 @@
 from pkgutil import resolve_name
 
 import panel as pn
+from bokeh.io import curdoc
 
+from sdofdash.assets import read_asset
 from sdofdash.links import read_choice
+from sdofdash.work.limits import LIMITS
 
 # Titles and classes by their value of the `page` URL key. The first is the default.
 # A page is imported when first opened, so that it adds nothing to the others' start.
@@ -15,6 +18,8 @@ PAGES = {
     "data": ("Your data", "sdofdash.data.page:DataPage"),
     "methods": ("Methods", "sdofdash.methods.page:MethodsPage"),
 }
+
+_visitors: set[int] = set()
 
 
 def read_query() -> dict[str, str]:
@@ -27,6 +32,12 @@ def add_navigation(template: pn.Template) -> pn.Template:
 
 
 def create_app() -> pn.Template:
+    if len(_visitors) >= LIMITS.visitors:
+        return pn.Template(read_asset("full.html"))
+    document = curdoc()
+    _visitors.add(key := id(document))
+    document.on_session_destroyed(lambda _: _visitors.discard(key))
+
     query = read_query()
     name, complaints = read_choice(query, "page", PAGES)
     _, page_class = PAGES[name]

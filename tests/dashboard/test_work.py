@@ -108,6 +108,20 @@ def test_a_full_line_refuses_and_the_visitor_can_try_again(release, monkeypatch)
     asyncio.run(crowd())
 
 
+def test_a_computer_short_of_memory_takes_only_quick_requests(release, monkeypatch):
+    monkeypatch.setattr(LIMITS, "spare_memory", psutil.virtual_memory().total)
+
+    async def slide():
+        slider = Slider(release)
+        slider.submit(102)
+        await until(lambda: slider.delivered)
+        assert "short of memory" in explain(slider.delivered.pop())
+        slider.submit(2)
+        await until(lambda: slider.delivered == [-2])
+
+    asyncio.run(slide())
+
+
 @pytest.fixture(autouse=True)
 def bare_processes(monkeypatch):
     """Without the library they start at once."""

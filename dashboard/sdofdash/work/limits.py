@@ -18,7 +18,9 @@ class Limits:
     jobs: int = min(max(CORES // 2, 2), 8)  # at once
     job_memory: int = psutil.virtual_memory().total // 2  # of all jobs together
     job_seconds: float = 600
+    visitors: int = 300
     waiting: int = 100  # visitors in one line
+    spare_memory: int = 300 * MB  # below which the computer is given no long record to simulate
 
 
 # Set once, by `sdof-dashboard`, before the first visitor comes.

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 
 from sdofdash.work.limits import CORES
 from sdofdash.work.line import Line
+from sdofdash.work.memory import require_spare_memory
 
 Request = TypeVar("Request")
 Result = TypeVar("Result")
@@ -72,6 +73,8 @@ class Worker(Generic[Request, Result]):
             try:
                 async with lane.line.turn(self._tell_place):
                     request = self._leave_line()
+                    if lane is SLOW:
+                        require_spare_memory()
                     computed = self._loop.run_in_executor(lane.pool, self._compute, request)
                     await asyncio.wait([computed], timeout=lane.turn_seconds)
                 outcome = await computed

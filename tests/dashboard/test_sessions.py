@@ -1,0 +1,47 @@
+"""Visitors arriving at a server and leaving it."""
+
+import asyncio
+import gc
+
+from client import Client
+from panel.io.server import get_server
+from servers import free_port
+from tornado.httpclient import AsyncHTTPClient
+
+from sdofdash.app import create_app
+from sdofdash.explore.page import ExplorePage
+from sdofdash.work.limits import LIMITS
+
+
+def live_pages():
+    gc.collect()
+    return sum(type(each) is ExplorePage for each in gc.get_objects())
+
+
+def test_visitors_get_their_own_answers_fill_the_server_and_leave_nothing_behind(monkeypatch):
+    monkeypatch.setattr(LIMITS, "visitors", 2)
+
+    async def visit(port):
+        async def page():
+            return (await AsyncHTTPClient().fetch(f"http://127.0.0.1:{port}/", request_timeout=300)).body.decode()
+
+        server = get_server({"/": create_app}, port=port, address="127.0.0.1", check_unused_sessions_milliseconds=50)
+        server.start()
+        before = live_pages()
+        clients = [await Client.open(port, "segments=100") for _ in range(2)]
+        await asyncio.gather(clients[0].act("set", "omega_n", "200"), clients[1].act("set", "omega_n", "600"))
+        assert [round(float(client.texts["omega_n"]), -2) for client in clients] == [200, 600]
+        assert "as many visitors as it can take" in await page()
+
+        for client in clients:
+            client.close()
+        for session in server.get_sessions("/"):
+            session.request_expiration()
+        del session
+        async with asyncio.timeout(60):
+            while server.get_sessions("/") or live_pages() > before:
+                await asyncio.sleep(0.2)
+        (await Client.open(port, "segments=1")).close()
+        server.stop()
+
+    asyncio.run(visit(free_port()))
