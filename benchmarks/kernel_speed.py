@@ -60,22 +60,22 @@ def peak_memory(job: Callable[[], object]) -> int:
     return peak
 
 
-def main() -> None:
-    report = Report()
-    tenfold = simulate(PAPER, duration=10 * SEGMENTS * LENGTH / RATE, rng=first_seed(__doc__)).values
+def compare(report: Report, noise: float, seed: int) -> None:
+    tenfold = simulate(PAPER, duration=10 * SEGMENTS * LENGTH / RATE, noise=noise, rng=seed).values
     values = tenfold[: SEGMENTS * LENGTH]
     # The peer is handed the pooled fit, which our times include finding.
     pooled = fit_kernel(Record(values, RATE), segment_duration=LENGTH / RATE)
     start = (pooled.omega_n, pooled.zeta, pooled.noise)
     found = {}
     for name, ours, peer, target in (
-        ("100 × 100 surface", our_surface, lambda: peer_surface(values, pooled.noise), 500),
-        ("1000 segment fits", our_fits, lambda: peer_fits(values, start), 200),
+        ("100 × 100 surface", our_surface, lambda: peer_surface(values, pooled.noise), 1500),
+        ("1000 segment fits", our_fits, lambda: peer_fits(values, start), 800),
     ):
         our_time = fastest(lambda ours=ours: ours(values), 20)
-        peer_time = fastest(lambda peer=peer: found.update(peer=peer()), 1)
+        peer_time = fastest(lambda peer=peer: found.update(peer=peer()), 2)
         ratio = peer_time / our_time
-        report.figure(name, f"{1e3 * our_time:.1f} ms against {peer_time:.1f} s: {ratio:.0f} ×", ratio >= target)
+        figure = f"{1e3 * our_time:.1f} ms against {peer_time:.1f} s: {ratio:.0f} ×"
+        report.figure(f"{name}, {noise:.0%} noise", figure, ratio >= target)
         excess = np.max((ours(values) - found["peer"]) / np.abs(found["peer"]))
         report.figure("  our NLML above the peer's, at most", f"{excess:.0e} relative", excess < 1e-5)
         time_growth = fastest(lambda ours=ours: ours(tenfold), 10) / our_time
@@ -85,6 +85,12 @@ def main() -> None:
             f"{time_growth:.1f} × the time, {memory[1] / memory[0]:.1f} × the memory",
             max(time_growth, memory[1] / memory[0]) <= 12,
         )
+
+
+def main() -> None:
+    report, seed = Report(), first_seed(__doc__)
+    for noise in (0.0, 0.25):
+        compare(report, noise, seed)
     report.finish()
 
 

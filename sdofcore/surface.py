@@ -34,6 +34,14 @@ class Surface(Printed):
         """The rise in NLML above its minimum that bounds the joint confidence region: χ²/2 for two parameters."""
         return -math.log1p(-confidence(level)) * self.inflation
 
+    def credible_threshold(self, level: float = 0.95) -> float:
+        """For a posterior's surface: the rise that bounds the smallest region with this share of the grid's mass."""
+        rises = self.nlml - self.nlml.min()
+        order = rises.argsort(axis=None)
+        masses = np.exp(-rises) * np.outer(np.gradient(self.omega_n), np.gradient(self.zeta))
+        held = masses.ravel()[order].cumsum()
+        return float(np.interp(confidence(level), held / held[-1], rises.ravel()[order]))
+
     def table(self) -> Table:
         lowest = np.unravel_index(self.nlml.argmin(), self.nlml.shape)
         axes = (("omega_n", self.omega_n, self.omega_unit), ("zeta", self.zeta, ""))

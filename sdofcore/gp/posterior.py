@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,10 +14,10 @@ from sdofcore.gp.dependence import estimate_inflation
 from sdofcore.gp.likelihood import Likelihood, prepare
 from sdofcore.gp.noise_profile import with_noise_integrated, with_noise_refitted
 from sdofcore.gp.optimum import bounds_of, optima, optimal_point
-from sdofcore.gp.surface import Surface
 from sdofcore.quantiles import FromQuantiles
 from sdofcore.record import Record
 from sdofcore.simulation import Seed
+from sdofcore.surface import Surface
 from sdofcore.table import Printed, Table, estimate_rows
 
 _PARAMETERS = ("omega_n", "zeta")
@@ -84,11 +84,10 @@ class Posterior(Printed, FromQuantiles):
         edges, mass = self._cells
         omega_n, zeta = (np.exp(ends) for ends in edges)
         values = -np.log(mass / np.outer(np.diff(omega_n), np.diff(zeta)) + 1e-300)
-        order = values.ravel().argsort()
-        rise = np.interp(0.95, mass.ravel()[order].cumsum(), values.ravel()[order]) - values.min()
-        omega_n, zeta = ((ends[1:] + ends[:-1])[2::4] / 2 for ends in (omega_n, zeta))
-        inflation = float(rise) / math.log(20)
-        return Surface(omega_n, zeta, values[2::4, 2::4], None, None, self._record.omega_unit, inflation)
+        omega_n, zeta = ((ends[1:] + ends[:-1]) / 2 for ends in (omega_n, zeta))
+        fine = Surface(omega_n, zeta, values, None, None, self._record.omega_unit)
+        inflation = fine.credible_threshold() / fine.threshold()
+        return replace(fine, omega_n=omega_n[2::4], zeta=zeta[2::4], nlml=values[2::4, 2::4], inflation=inflation)
 
     def table(self) -> Table:
         units = {"omega_n": self._record.omega_unit, "frequency": self._record.frequency_unit, "zeta": ""}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 from sdofcore.checks import Floats, one_of, whole
 from sdofcore.gp.fit import KernelFit
@@ -17,12 +18,14 @@ from sdofcore.oscillator import Oscillator
 from sdofcore.quantiles import FromQuantiles
 from sdofcore.record import Record
 from sdofcore.simulation import Seed
+from sdofcore.surface import Surface
 from sdofcore.table import Printed, Table, estimate_rows
 
 _FEWEST_DRAWS = 200
 _POOR_SHARE, _LEAST_SHARE = 0.3, 0.05
 # Samples further away than this many decay times have no say in the state.
 _MEMORY = 30
+_NODES, _NOISE_NODES = 36, 16
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,6 +62,21 @@ class FlowPosterior(Printed, FromQuantiles):
         x = np.log(np.stack([zeta, theta, noise / (1 - noise)], axis=-1))
         stretch = np.log(omega_n) + np.log(zeta) + np.log(noise) + np.log1p(-noise)
         return self._flow.log_density(x.reshape(-1, 3)).reshape(theta.shape) - stretch
+
+    @property
+    def surface(self) -> Surface:
+        """−log of the flow's density around the draws, before weights, summed over the noise."""
+
+        def around(name: str, count: int) -> Floats:
+            low, high = self.interval(name, 0.99)
+            margin = (high / low) ** 0.4
+            return np.geomspace(low / margin, high * margin, count)
+
+        omega_n, zeta, noise = around("omega_n", _NODES), around("zeta", _NODES), around("noise", _NOISE_NODES)
+        noise = noise[noise < 1]
+        logs = self.log_density(omega_n[:, None, None], zeta[:, None], noise)
+        values = -special.logsumexp(logs, axis=-1, b=np.gradient(noise))
+        return Surface(omega_n, zeta, values, None, None, self._fit.record.omega_unit)
 
     def states(self, times: ArrayLike, count: int, rng: Seed = None) -> Floats:
         """Draws of the signal without its noise at `times`, one a row, each under its own draw of the parameters."""

@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.interpolate import RegularGridInterpolator
 
 import sdofcore as sd
 from sdofcore.models.flow_network import shipped_weights, transform
@@ -120,3 +121,14 @@ def test_the_shipped_weights_are_calibrated_on_the_training_simulator():
     base, _ = transform(shipped_weights(), summaries, points, to_base=True)
     # A logistic number is within ±log 19 nine times in ten.
     assert (np.abs(base) < np.log(19)).mean(axis=0) == pytest.approx(0.9, abs=0.04)
+
+
+def test_credible_regions_hold_their_share_of_the_draws():
+    record = simulated()
+    for result in (sd.flow_posterior(record, rng=0, reweight=False), sd.posterior(record)):
+        surface, draws = result.surface, result.draws(4000, rng=1)
+        rise = RegularGridInterpolator(
+            (surface.omega_n, surface.zeta), surface.nlml - surface.nlml.min(), bounds_error=False, fill_value=np.inf
+        )((draws["omega_n"], draws["zeta"]))
+        for level in (0.5, 0.95):
+            assert np.mean(rise < surface.credible_threshold(level)) == pytest.approx(level, abs=0.03)
