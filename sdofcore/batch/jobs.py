@@ -10,12 +10,11 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+import sdofcore
 from sdofcore.batch.rows import Row
 from sdofcore.batch.settings import Settings
 from sdofcore.batch.windows import window_edges
-from sdofcore.modal.identify import identify
 from sdofcore.readers.contents import MissingRateError
-from sdofcore.readers.read import read_record
 from sdofcore.record import Record
 
 
@@ -45,7 +44,7 @@ def failure(blank: Row, error: Exception) -> Outcome:
 
 def attempt(blank: Row, job: Callable[..., Outcome | Record], *arguments: Any) -> Outcome | Record:
     try:
-        _use_one_thread()
+        prepare()
         return job(blank, *arguments)
     except Exception as error:
         # Whatever one file does, the others are still wanted.
@@ -55,7 +54,9 @@ def attempt(blank: Row, job: Callable[..., Outcome | Record], *arguments: Any) -
 def read_file(blank: Row, source: Path | bytes, settings: Settings) -> Outcome | Record:
     """The file's rows, or its record if that has several windows for the workers to share."""
     with source.open("rb") if isinstance(source, Path) else _named(source, blank.file) as file:
-        record = read_record(file, sample_rate=settings.rate, channel=settings.channel, quantity=settings.quantity)
+        record = sdofcore.read_record(
+            file, sample_rate=settings.rate, channel=settings.channel, quantity=settings.quantity
+        )
     start, *inner, end = window_edges(record, settings.every, settings.band)
     if inner:
         return record
@@ -64,7 +65,7 @@ def read_file(blank: Row, source: Path | bytes, settings: Settings) -> Outcome |
 
 def fit_window(blank: Row, record: Record, settings: Settings) -> Outcome:
     rows = []
-    for number, mode in enumerate(identify(record, band=settings.band).modes, 1):
+    for number, mode in enumerate(sdofcore.identify(record, band=settings.band).modes, 1):
         estimates: dict[str, Any] = {}
         for name in ("frequency", "zeta"):
             low, high = mode.interval(name)
@@ -80,7 +81,11 @@ def _named(content: bytes, name: str) -> io.BytesIO:
 
 
 @cache
-def _use_one_thread() -> None:
-    """The workers already fill the cores, and a sum's last digits depend on how many threads share it."""
+def prepare() -> None:
+    """Load the numerics, which only a worker needs, and keep them to one thread.
+
+    The workers already fill the cores, and a sum's last digits depend on how many threads share it.
+    """
     import_module("scipy.linalg")  # SciPy has its own BLAS, which can be limited only once it is loaded
+    import_module("sdofcore.modal.identify")
     threadpool_limits(1)

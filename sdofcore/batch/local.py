@@ -22,6 +22,7 @@ from typing import Any
 from loky import cpu_count
 
 from sdofcore.batch.dispatch import WorkerDiedError
+from sdofcore.batch.jobs import prepare
 
 _TRIES = 2
 _STARTS = 5
@@ -94,6 +95,7 @@ def _serve(pipe: Connection) -> None:
     # The format libraries' remarks would break up the progress bar.
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore")
+    prepare()
     with suppress(EOFError, OSError):
         pipe.send("ready")
         while True:

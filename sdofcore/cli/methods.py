@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sdofcore import Record, fit_beam, fit_hybrid, fit_neural_field, fit_ode, flow_posterior, read_record
+import sdofcore
+from sdofcore import Record, read_record
 
 FORMAT_VERSION = 1
 SUPPORTS = ("cantilever", "pinned", "clamped")
@@ -87,16 +88,16 @@ def _fit(record: Record, force: Record | None, options: argparse.Namespace) -> A
     seed = options.seed or 0
     match options.method:
         case "ode":
-            return fit_ode(record, force=force)
+            return sdofcore.fit_ode(record, force=force)
         case "beam":
-            return fit_beam(record, **beam)
+            return sdofcore.fit_beam(record, **beam)
         case "neural-field":
-            return fit_neural_field(record, force=force, rng=seed, **beam)
+            return sdofcore.fit_neural_field(record, force=force, rng=seed, **beam)
         case "hybrid":
             if force is None:
                 raise ValueError("--method hybrid needs the measured force; name it with --force, or use --method ode")
-            return fit_hybrid(record, force=force, rng=seed)
-    return flow_posterior(record, rng=seed)
+            return sdofcore.fit_hybrid(record, force=force, rng=seed)
+    return sdofcore.flow_posterior(record, rng=seed)
 
 
 def _estimates(fit: Any, method: str) -> dict[str, Any]:

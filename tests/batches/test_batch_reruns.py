@@ -8,8 +8,6 @@ from pathlib import Path
 import pytest
 from batches.records import save, snapshot, vibration
 
-from sdofcore.batch import jobs
-
 OUT = Path("out.csv")
 
 
@@ -95,7 +93,7 @@ def test_a_lack_of_memory_is_tried_again(batch, monkeypatch):
         raise MemoryError
 
     with monkeypatch.context() as patch:
-        patch.setattr(jobs, "identify", run_out)
+        patch.setattr("sdofcore.identify", run_out)
         assert batch("in") == 1
     assert batch("in") == 0
     assert OUT.read_bytes() == afresh(batch, "in")

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
-from functools import partial
 from pathlib import Path
 
 import dask
@@ -18,9 +17,7 @@ from batches.records import read_or_die, save, vibration
 from distributed import Client, LocalCluster
 from threadpoolctl import threadpool_info
 
-from sdofcore.batch.jobs import attempt
 from sdofcore.batch.local import LocalPool
-from sdofcore.batch.rows import Row
 from sdofcore.cli import main
 
 PATIENCE = 120  # seconds; only a broken run waits this long
@@ -51,7 +48,7 @@ def client():
 @pytest.fixture
 def undisturbed(batch, monkeypatch):
     """A batch's arguments, and the table that it gives in one process."""
-    save("in/long.csv", vibration(duration=720))
+    save("in/long.csv", vibration(duration=480))
     for seed in range(4):
         save(f"in/short{seed}.csv", vibration(4, 11, duration=40, seed=seed))
     Path("in/bad.csv").write_text("rubbish")
@@ -76,7 +73,7 @@ def midway(*arguments):
     """The installed command, once it has fitted something. None of its processes may outlive it."""
     before = max(lines(), 2)
     command = [Path(sys.executable).with_name("sdof"), *arguments]
-    with psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as run:
+    with psutil.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0) as run:
         try:
             wait_until(lambda: lines() > before)
             children = run.children()
@@ -182,5 +179,4 @@ def test_an_unreachable_scheduler_and_a_missing_dask_are_one_line_each(monkeypat
 def test_a_worker_has_one_blas_thread_whatever_the_environment_says(monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
     with closing(LocalPool(1)) as pool:
-        pool.submit(partial(attempt, Row("a"), repr)).result()
         assert {library["num_threads"] for library in pool.submit(threadpool_info).result()} == {1}
