@@ -69,10 +69,10 @@ def test_a_bad_file_of_users_never_becomes_a_password(content, tmp_path):
     if content:
         (tmp_path / "users.json").write_text(content)
     with pytest.raises(ValueError, match="JSON file of names and passwords"):
-        login_options(tmp_path / "users.json", "")
+        login_options(tmp_path / "users.json")
 
 
 def test_an_empty_password_does_not_open_the_server(monkeypatch):
     monkeypatch.setenv(PASSWORD_VARIABLE, "")
     with pytest.raises(ValueError, match="is empty"):
-        login_options(None, "")
+        login_options(None)

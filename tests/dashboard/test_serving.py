@@ -76,6 +76,7 @@ def handshake(port, origin):
 
 
 def log_in(page, name, password):
+    page.wait_for_url(re.compile("next="))
     page.get_by_label("Name").fill(name)
     page.get_by_label("Password").fill(password)
     page.get_by_role("button", name="Log in").click()

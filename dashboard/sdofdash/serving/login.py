@@ -11,7 +11,7 @@ from typing import Any
 PASSWORD_VARIABLE = "PANEL_BASIC_AUTH"
 
 
-def login_options(users: Path | None, prefix: str) -> dict[str, Any]:
+def login_options(users: Path | None) -> dict[str, Any]:
     """Keywords for Panel's server; none if no password is set."""
     if users:
         _check_users(users)
@@ -26,7 +26,6 @@ def login_options(users: Path | None, prefix: str) -> dict[str, Any]:
         "cookie_secret": secrets.token_urlsafe(32),  # PANEL_COOKIE_SECRET overrides it
         "login_template": page,
         "logout_template": page,
-        "root_path": f"{prefix}/",
     }
 
 

@@ -44,7 +44,7 @@ class Options:
 def serve(options: Options) -> None:
     """Until a signal ends the process. Options that cannot be served raise `ValueError`."""
     first_process = os.getpid()
-    login = login_options(options.users, options.prefix)
+    login = login_options(options.users)
     shared = any([login, options.origins, options.prefix, options.processes > 1, not is_loopback(options.address)])
     _set_limits(options, shared)
     if shared:  # an import would stop everybody's sliders for a second
