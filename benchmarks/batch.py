@@ -16,6 +16,7 @@ import numpy as np
 import psutil
 from common import Report
 from distributed import Client, LocalCluster
+from scipy.io import wavfile
 
 from sdofcore import Oscillator, identify, read_record, simulate
 
@@ -34,15 +35,14 @@ class Run:
 
 
 def write_records(folder: Path, count: int, seed: int) -> None:
-    """A minute each at 100 Hz, of one mode that differs from file to file."""
+    """A minute each at 50 Hz, of one mode that differs from file to file."""
     rng = np.random.default_rng(seed)
     folder.mkdir()
     for number in range(count):
-        system = Oscillator(2 * np.pi * rng.uniform(4, 12), rng.uniform(0.01, 0.04))
-        record = simulate(system, duration=60, sample_rate=100, noise=0.05, rng=rng)
-        columns = np.column_stack([record.times, record.values])
-        np.savetxt(folder / f"{number}.csv", columns, "%.8g", ",", header="time (s),displacement (mm)", comments="")
-    identify(read_record(folder / "0.csv"))  # so that no timed run has to compile
+        system = Oscillator(2 * np.pi * rng.uniform(6, 12), rng.uniform(0.01, 0.04))
+        record = simulate(system, duration=60, sample_rate=50, noise=0.05, rng=rng)
+        wavfile.write(folder / f"{number}.wav", 50, record.values)
+    identify(read_record(folder / "0.wav"))  # so that no timed run has to compile
 
 
 def resident(root: psutil.Process) -> int:
@@ -53,7 +53,16 @@ def run_batch(records: Path, *options: str, victim: Callable[[psutil.Process], i
     """`victim` gives the worker to kill halfway through."""
     out, files = records.with_name("results.csv"), len(list(records.iterdir()))
     out.unlink(missing_ok=True)
-    command = [Path(sys.executable).with_name("sdof"), "batch", records, "--out", out, *options]
+    command = [
+        Path(sys.executable).with_name("sdof"),
+        "batch",
+        records,
+        "--out",
+        out,
+        "--quantity",
+        "displacement",
+        *options,
+    ]
     memory, killed, began = [], False, time.perf_counter()
     with psutil.Popen(command, stdout=subprocess.DEVNULL) as batch:
         # The cluster's scheduler is in this process, and its workers are below it.

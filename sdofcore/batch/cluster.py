@@ -1,9 +1,9 @@
 """Workers on an existing Dask cluster. They are sent each file's bytes, so they need no shared disk."""
 
 import logging
+import math
 import pickle
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
@@ -26,7 +26,6 @@ def cluster_pool(address: str, limit: int | None) -> Iterator["ClusterPool"]:
     # Dask logs a traceback for each fault that is put in words below.
     for name in ("distributed", "distributed.client"):
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
-    warnings.filterwarnings("ignore", "Sending large graph")
     try:
         get_address_host_port(address)  # a client with a malformed address hangs as it closes
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -49,50 +48,55 @@ class ClusterPool:
         self._client, self._limit = client, limit
         self._executor = client.get_executor(pure=False)
         self._runner = _runner(version("sdofcore"))
-        self._lost = f"lost the scheduler at {client.scheduler.address}; the same command finishes the rest"
+        self._address = client.scheduler.address
         self._threads = 0
-        self._counted = -float("inf")
-        self._staffed = time.monotonic()
+        self._counted = -math.inf
 
     def room(self) -> int:
-        now = time.monotonic()
-        if now - self._counted > 1:
-            with self._connected():
-                self._threads, self._counted = sum(self._client.nthreads().values()), now
-            if self._threads:
-                self._staffed = now
-            elif now - self._staffed > NO_WORKER_SECONDS:
-                raise ValueError(
-                    f"the cluster has had no workers for {NO_WORKER_SECONDS} s; start some, and run the command again"
-                )
-        # A waiting job is what makes an adaptive cluster start a worker.
-        return self._limit or 2 * self._threads or 1
+        if time.monotonic() - self._counted > 1:
+            self._count_threads()
+        return self._limit or 2 * self._threads
 
     def submit(self, call: Callable[[], Any]) -> Future:
-        with self._connected():
-            return self._executor.submit(self._runner, pickle.dumps(call))
+        try:
+            # As a plain argument, the job would stay in Dask's logs of their last thousand messages.
+            job = self._client.scatter(pickle.dumps(call), hash=False, direct=False)
+            return self._executor.submit(self._runner, job)
+        except Exception:
+            # Dask raises several kinds when a worker or the scheduler has just gone, plain `Exception` among them.
+            lost: Future = Future()
+            lost.set_exception(CancelledError())
+            return lost
 
     def result(self, future: Future) -> Any:
         from distributed import KilledWorker
 
         try:
             return pickle.loads(future.result())
-        except KilledWorker:
-            raise WorkerDiedError from None
         except ImportError as error:
             raise ValueError(
                 f"a Dask worker cannot run the fit ({error}); install sdofcore {version('sdofcore')} on every worker"
             ) from None
-        except (CancelledError, OSError):
-            raise ValueError(self._lost) from None
+        except (KilledWorker, CancelledError, OSError):
+            self._count_threads()  # no job is to blame if the cluster itself has gone
+            raise WorkerDiedError from None
 
-    @contextmanager
-    def _connected(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception:
-            # A client that has lost its scheduler raises several kinds of exception, plain `Exception` among them.
-            raise ValueError(self._lost) from None
+    def _count_threads(self) -> None:
+        """Waits a while for a worker if there is none."""
+        deadline = time.monotonic() + NO_WORKER_SECONDS
+        while True:
+            try:
+                self._threads = sum(self._client.nthreads().values())
+            except Exception:
+                raise ValueError(f"lost the scheduler at {self._address}; the same command finishes the rest") from None
+            self._counted = time.monotonic()
+            if self._threads:
+                return
+            if self._counted > deadline:
+                raise ValueError(
+                    f"the cluster has had no workers for {NO_WORKER_SECONDS} s; start some, and run the command again"
+                )
+            time.sleep(0.2)
 
 
 def _runner(release: str) -> Callable[[bytes], bytes]:

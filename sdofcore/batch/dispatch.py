@@ -20,11 +20,12 @@ from sdofcore.record import Record
 
 # No further file is begun while those in hand come to more than this.
 _BYTES_IN_HAND = MAX_FILE_BYTES
+_TRIES = 3
 _DEATH = "its worker died each time that it was tried, perhaps for lack of memory; try fewer --workers, or --every"
 
 
 class WorkerDiedError(Exception):
-    """Workers kept dying while they held this job, though another job may be the cause."""
+    """A worker died while it held this job, though another job may be the cause."""
 
 
 class Pool(Protocol):
@@ -57,7 +58,7 @@ class _Job:
     number: int = 0
     count: int = 1
     size: int = 0
-    alone: bool = False
+    deaths: int = 0
 
     def part(self, outcome: Outcome) -> Part:
         return _part(self.file, outcome, self.number, self.count)
@@ -72,7 +73,7 @@ def dispatch(files: Sequence[Input], settings: Settings, pool: Pool) -> Iterator
     running: dict[Future, _Job] = {}
 
     def next_job() -> _Job | Part | None:
-        if suspects or any(job.alone for job in running.values()):
+        if suspects or any(job.deaths for job in running.values()):
             # With nothing else running, another death can only be this job's doing.
             return None if running else suspects.popleft()
         while cutting:
@@ -97,8 +98,8 @@ def dispatch(files: Sequence[Input], settings: Settings, pool: Pool) -> Iterator
             try:
                 result = pool.result(future)
             except WorkerDiedError:
-                if not job.alone:
-                    suspects.append(replace(job, alone=True))
+                if job.deaths + 1 < _TRIES:
+                    suspects.append(replace(job, deaths=job.deaths + 1))
                     continue
                 result = failure(job.blank, ChildProcessError(_DEATH))
             if isinstance(result, Outcome):

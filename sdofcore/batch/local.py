@@ -24,7 +24,6 @@ from loky import cpu_count
 from sdofcore.batch.dispatch import WorkerDiedError
 from sdofcore.batch.jobs import prepare
 
-_TRIES = 2
 _STARTS = 5
 
 
@@ -59,14 +58,13 @@ class LocalPool:
 
     def _run(self, call: Callable[[], Any]) -> Any:
         thread = threading.get_ident()
-        for _ in range(_TRIES):
-            pipe = self._pipes[thread] = self._pipes.get(thread) or self._start(thread)
-            try:
-                pipe.send(call)
-                return pipe.recv()
-            except (EOFError, OSError):
-                self._pipes.pop(thread).close()
-        raise WorkerDiedError
+        pipe = self._pipes[thread] = self._pipes.get(thread) or self._start(thread)
+        try:
+            pipe.send(call)
+            return pipe.recv()
+        except (EOFError, OSError):
+            self._pipes.pop(thread).close()
+            raise WorkerDiedError from None
 
     def _start(self, thread: int) -> Connection:
         """Waits until the process is ready, so that no job is blamed for a death before then."""

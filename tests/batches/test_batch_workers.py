@@ -1,22 +1,25 @@
 """Real worker processes, here and under a Dask scheduler on loopback, and what happens when processes are killed."""
 
 import csv
+import gc
 import os
 import signal
 import socket
 import subprocess
 import sys
 import time
+import tracemalloc
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
-import dask
 import psutil
 import pytest
 from batches.records import read_or_die, save, vibration
 from distributed import Client, LocalCluster
 from threadpoolctl import threadpool_info
 
+from sdofcore.batch.cluster import cluster_pool
 from sdofcore.batch.local import LocalPool
 from sdofcore.cli import main
 
@@ -36,12 +39,7 @@ def loopback_cluster(workers):
 
 @pytest.fixture(scope="module")
 def client():
-    # With no failures allowed, Dask gives up on every job of a killed worker, innocent or not.
-    with (
-        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
-        loopback_cluster(2) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
+    with loopback_cluster(2) as cluster, Client(cluster, set_as_default=False) as client:
         yield client
 
 
@@ -112,9 +110,41 @@ def test_signals_and_a_killed_worker_lose_and_repeat_no_row(undisturbed, capsys)
     assert OUT.read_bytes() == table
 
 
+def test_dask_keeps_nothing_of_the_jobs_that_are_done(client):
+    size, count = 500_000, 30
+    with cluster_pool(client.scheduler.address, None) as pool:
+        pool.room()
+        # The scheduler is in this process too.
+        tracemalloc.start()
+        lengths = [pool.result(pool.submit(partial(len, os.urandom(size)))) for _ in range(count)]
+        gc.collect()
+        kept, _ = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+    assert lengths == count * [size]
+    assert kept < count * size / 3
+
+
+def test_workers_without_the_library_are_named_as_the_cause(client, capsys):
+    def hide():
+        sys.hidden = {name: sys.modules.get(name) for name in ["sdofcore.batch.jobs"]}
+        sys.modules.update(dict.fromkeys(sys.hidden))
+
+    def restore():
+        del sys.modules["sdofcore.batch.jobs"]
+        sys.modules.update({name: module for name, module in sys.hidden.items() if module})
+
+    save("a.csv")
+    wait_until(lambda: len(client.nthreads()) == 2)
+    client.run(hide)
+    status = main(["batch", "a.csv", "--out", "out.csv", "--scheduler", client.scheduler.address])
+    client.run(restore)
+    assert (status, lines()) == (1, 1)
+    assert "install sdofcore" in capsys.readouterr().err
+
+
 def test_dask_gives_the_same_table_though_a_worker_is_killed(undisturbed, client):
     arguments, table = undisturbed
-    client.wait_for_workers(2, timeout=PATIENCE)
+    wait_until(lambda: len(client.nthreads()) == 2)
     worker, _ = client.run(os.getpid).values()
     with midway(*arguments, "--scheduler", client.scheduler.address):
         os.kill(worker, signal.SIGKILL)
@@ -131,24 +161,6 @@ def test_only_the_file_that_kills_its_workers_gets_an_error(place, request, monk
     rows = list(csv.DictReader(OUT.read_text().splitlines()))
     assert [row["mode"] for row in rows] == ["1", "", "1", "1"]
     assert "worker died" in rows[1]["error"]
-
-
-def test_workers_without_the_library_are_named_as_the_cause(client, capsys):
-    def hide():
-        sys.hidden = {name: sys.modules.get(name) for name in ["sdofcore.batch.jobs"]}
-        sys.modules.update(dict.fromkeys(sys.hidden))
-
-    def restore():
-        del sys.modules["sdofcore.batch.jobs"]
-        sys.modules.update({name: module for name, module in sys.hidden.items() if module})
-
-    save("a.csv")
-    client.wait_for_workers(2, timeout=PATIENCE)
-    client.run(hide)
-    status = main(["batch", "a.csv", "--out", "out.csv", "--scheduler", client.scheduler.address])
-    client.run(restore)
-    assert (status, lines()) == (1, 1)
-    assert "install sdofcore" in capsys.readouterr().err
 
 
 def test_a_cluster_with_no_workers_is_not_waited_for_for_ever(monkeypatch, capsys):
