@@ -43,6 +43,7 @@ def run_until_stopped(loop: IOLoop, first_process: int) -> NoReturn:
 
 
 def _exit() -> NoReturn:
+    _on_signals(lambda *_: None)  # after Ctrl+C the parent's signal follows, and would cut this short
     kill_processes()
     delete_spools()
     # An ordinary exit would wait for the threads' computations, which nobody wants any more.
