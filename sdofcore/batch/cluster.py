@@ -22,7 +22,7 @@ def cluster_pool(address: str, limit: int | None) -> Iterator["ClusterPool"]:
         from distributed import Client
         from distributed.comm import get_address_host_port
     except ImportError:
-        raise ValueError("--scheduler needs Dask; install it with pip install 'sdofcore[cluster]'") from None
+        raise ValueError("--scheduler needs Dask; in sdofcore's folder, run pip install '.[cluster]'") from None
     # Dask logs a traceback for each fault that is put in words below.
     for name in ("distributed", "distributed.client"):
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)

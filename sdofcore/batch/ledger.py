@@ -13,6 +13,7 @@ from sdofcore.batch.rows import Row
 
 UNREAD = -1
 _APPLICATION = int.from_bytes(b"sdof")
+FORMAT_VERSION = 1
 _TABLES = (
     "CREATE TABLE facts (name PRIMARY KEY, value)",
     # `arrival` counts the parts added since the table was last put in order, and is 0 for the rest.
@@ -99,10 +100,13 @@ def open_ledger(path: Path) -> Iterator[Ledger]:
             database.execute("BEGIN EXCLUSIVE")
             database.execute("PRAGMA locking_mode = EXCLUSIVE")
             if not database.execute("SELECT 1 FROM sqlite_master").fetchall():
-                for statement in (f"PRAGMA application_id = {_APPLICATION}", *_TABLES):
+                marks = (f"PRAGMA application_id = {_APPLICATION}", f"PRAGMA user_version = {FORMAT_VERSION}")
+                for statement in (*marks, *_TABLES):
                     database.execute(statement)
             elif database.execute("PRAGMA application_id").fetchone() != (_APPLICATION,):
                 raise ValueError(foreign)
+            elif database.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
+                raise ValueError(f"{str(path)!r} was written by a later sdofcore; upgrade, or choose another --out")
             database.commit()
             yield Ledger(database)
     except sqlite3.DatabaseError as error:

@@ -79,7 +79,7 @@ def main() -> None:
     try:
         importlib.import_module("optax")
     except ImportError:
-        parser.error("training needs JAX and optax; install them with: pip install 'sdofcore[train]'")
+        parser.error("training needs JAX and optax; in sdofcore's folder, run pip install -e '.[train]'")
     generator = np.random.default_rng(options.seed)
     examples = simulate_examples(options.records, generator)
     print(f"simulated {options.records} records, {time.process_time():.0f} s of CPU", flush=True)

@@ -3,6 +3,8 @@
 import os
 import shutil
 import signal
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -172,3 +174,14 @@ def test_a_report_replaces_only_an_untouched_one(batch):
     page.write_text("<h1>For Monday</h1>" + page.read_text())
     assert batch("in", "--report") == 1
     assert "For Monday" in page.read_text()
+
+
+def test_a_later_formats_ledger_is_refused(batch):
+    batch("in")
+    with closing(sqlite3.connect("out.csv.resume")) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (1,)
+        database.execute("PRAGMA user_version = 2")
+    table = OUT.read_bytes()
+    assert batch("in") == 1
+    assert "a later sdofcore" in batch.said
+    assert OUT.read_bytes() == table

@@ -184,7 +184,7 @@ def test_an_unreachable_scheduler_and_a_missing_dask_are_one_line_each(monkeypat
     unreachable, malformed, missing = capsys.readouterr().err.splitlines()
     assert "cannot reach a Dask scheduler" in unreachable
     assert "as in tcp://host:8786" in malformed
-    assert "sdofcore[cluster]" in missing
+    assert ".[cluster]" in missing
     assert not OUT.exists()
 
 
