@@ -1,4 +1,4 @@
-"""A whole class on one `sdof-dashboard` at its default settings, over loopback. It takes about five minutes.
+"""A whole class on one `sdof-dashboard` at its default settings, over loopback. It takes about six minutes.
 
 python benchmarks/classroom.py
 """

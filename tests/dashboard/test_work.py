@@ -8,6 +8,7 @@ import psutil
 import pytest
 from dashboard.sample_jobs import PATIENCE, break_down, crash, deaf, endless, hoard, identity, refuse
 
+from sdofdash.serving import sessions
 from sdofdash.work import process
 from sdofdash.work.errors import OverloadError, explain
 from sdofdash.work.jobs import Runner
@@ -207,3 +208,19 @@ def test_a_job_that_hoards_or_ignores_its_cancellation_is_killed_and_a_crash_is_
         assert "needs more time" in explain(await visitor.run(deaf))
 
     asyncio.run(visit())
+
+
+def test_the_processes_end_when_the_last_visitor_has_left(monkeypatch):
+    monkeypatch.setattr(sessions, "TIDY_SECONDS", 0)
+
+    async def come_and_go():
+        keeper, visitor = sessions.SessionKeeper(), Visitor()
+        for _ in range(2):
+            await keeper.on_session_created(None)
+        pid, _ = await visitor.run(identity)
+        await keeper.on_session_destroyed(None)
+        assert (await visitor.run(identity))[0] == pid
+        await keeper.on_session_destroyed(None)
+        await until(lambda: not psutil.pid_exists(pid))
+
+    asyncio.run(come_and_go())
