@@ -24,6 +24,7 @@ from sdofdash.serving.login import login_options
 from sdofdash.serving.origins import EVERY_INTERFACE, is_loopback, network_hosts, own_origins
 from sdofdash.serving.sessions import SessionKeeper
 from sdofdash.work.limits import LIMITS, MB
+from sdofdash.work.memory import use_one_heap
 from sdofdash.work.worker import QUICK
 
 
@@ -47,6 +48,7 @@ def serve(options: Options) -> None:
     login = login_options(options.users)
     shared = any([login, options.origins, options.prefix, options.processes > 1, not is_loopback(options.address)])
     _set_limits(options, shared)
+    use_one_heap()
     if shared:  # an import would stop everybody's sliders for a second
         for _, page_class in PAGES.values():
             resolve_name(page_class)
