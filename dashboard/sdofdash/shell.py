@@ -9,6 +9,7 @@ import param
 from bokeh.document import Document
 from bokeh.models import CustomJS, Plot
 from panel.custom import JSComponent
+from panel.io.resources import LOCAL_DIST
 from panel.io.state import set_curdoc
 
 from sdofdash.assets import TEMPLATES, read_asset
@@ -60,11 +61,12 @@ def send_action(action: str, value: str) -> CustomJS:
 
 class _Template(pn.Template):
     def server_doc(self, doc: Document | None = None, *args: Any, **options: Any) -> Document:
-        """Unless it is frozen, Bokeh walks every model of the document again for each root that is added."""
         document = doc or pn.state.curdoc or Document()
         # Bokeh would reconnect to a new session, whose models the page does not know. A reload is the way back.
         document.config.reconnect_session = document.config.notify_connection_status = False
-        with document.models.freeze():
+        # A session that the websocket opens, as in another process than the page's, would take styles from a CDN.
+        document.template_variables["dist_url"] = LOCAL_DIST
+        with document.models.freeze():  # or Bokeh walks every model again for each root that is added
             return super().server_doc(document, *args, **options)
 
 

@@ -3,12 +3,16 @@
 import asyncio
 import gc
 
+from bokeh.document import Document
+from bokeh.io.doc import patch_curdoc
+from bokeh.models import ImportedStyleSheet
 from client import Client
+from panel import state
 from panel.io.server import get_server
 from servers import free_port
 from tornado.httpclient import AsyncHTTPClient
 
-from sdofdash.app import create_app
+from sdofdash.app import add_navigation, create_app
 from sdofdash.explore.page import ExplorePage
 from sdofdash.work.limits import LIMITS
 
@@ -45,3 +49,14 @@ def test_visitors_get_their_own_answers_fill_the_server_and_leave_nothing_behind
         server.stop()
 
     asyncio.run(visit(free_port()))
+
+
+def test_a_session_that_no_page_request_made_takes_no_style_from_another_host(monkeypatch):
+    """As when the websocket reaches another process than the page came from."""
+    monkeypatch.setattr(state, "onload", lambda callback: None)  # there is no browser to load
+    document = Document()
+    with patch_curdoc(document):
+        add_navigation(ExplorePage({}).template).server_doc(document)
+    urls = [sheet.url for sheet in document.select({"type": ImportedStyleSheet})]
+    assert urls
+    assert [url for url in urls if "//" in url] == []
