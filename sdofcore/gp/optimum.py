@@ -1,7 +1,6 @@
 """The pooled maximum of the likelihood, found without a guess."""
 
 import math
-from itertools import compress
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -61,31 +60,29 @@ def _search(likelihood: Likelihood) -> list[Minimum]:
     values = likelihood.profiled(to_points(families, likelihood.velocity))[0].reshape(-1, 3)
     # The best noise level for each frequency and damping, and the best of those first.
     starts = families.reshape(-1, 3, 3)[np.arange(len(values)), values.argmin(axis=1)]
-    order = values.min(axis=1).argsort()
+    order = values.min(axis=1).argsort()[:_MOST_DESCENTS]
+    starts, values = starts[order], values.min(axis=1)[order]
 
-    found = [descend(likelihood, starts[order[0]], bounds)]
-    others, ridged = list(order[1:_MOST_DESCENTS]), None
-    while others:
-        best = found[0]
-        gain = likelihood.white_nlml - best.value
-        if gain >= CLEAR_GAIN and best.converged and ridged is None:
-            strong = [i for i in others if likelihood.white_nlml - values[i].min() > gain / 2]
-            ridged = set(compress(strong, _ridges_between(likelihood, starts[strong], best.x))) if strong else set()
-        i = others.pop(0)
-        if ridged is None or i in ridged:
-            rival = descend(likelihood, starts[i], bounds)
-            if all(abs(rival.value - known.value) > 1e-5 for known in found):
-                found = sorted([*found, rival], key=lambda minimum: minimum.value)
-            if found[0] is not best:
-                ridged = None
+    found, turn = [descend(likelihood, starts[0], bounds)], 1
+    while (later := _may_lead_elsewhere(likelihood, starts[turn:], values[turn:], found[0])).size:
+        turn += int(later[0]) + 1
+        rival = descend(likelihood, starts[turn - 1], bounds)
+        if all(abs(rival.value - known.value) > 1e-5 for known in found):
+            found = sorted([*found, rival], key=lambda minimum: minimum.value)
     return found
 
 
-def _ridges_between(likelihood: Likelihood, starts: Floats, found: Floats) -> NDArray[np.bool_]:
-    """Whether the straight way from each start to an optimum rises anywhere, so that it may lead to another."""
-    ways = np.linspace(starts, found, 6)
-    values = likelihood.profiled(to_points(ways.reshape(-1, 3), likelihood.velocity))[0].reshape(6, -1)
-    return np.diff(values, axis=0).max(axis=0) > 0
+def _may_lead_elsewhere(likelihood: Likelihood, starts: Floats, values: Floats, best: Minimum) -> NDArray[np.intp]:
+    """Which starts to try: all if `best` is in doubt, or else the strong ones with a ridge on the way to it."""
+    gain = likelihood.white_nlml - best.value
+    if gain < CLEAR_GAIN or not best.converged:
+        return np.arange(len(starts))
+    strong = np.flatnonzero(likelihood.white_nlml - values > gain / 2)
+    if not strong.size:
+        return strong
+    ways = np.linspace(starts[strong], best.x, 6)
+    heights = likelihood.profiled(to_points(ways.reshape(-1, 3), likelihood.velocity))[0].reshape(6, -1)
+    return strong[np.diff(heights, axis=0).max(axis=0) > 0]
 
 
 def _start_families(likelihood: Likelihood) -> Floats:

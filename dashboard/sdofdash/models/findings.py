@@ -1,4 +1,4 @@
-"""Runs one estimator on a record, and gathers all that a page shows of it. This runs in the thread pool."""
+"""Runs one estimator on a record, and gathers all that a page shows of it. This runs in a job process."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
