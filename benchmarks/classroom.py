@@ -24,7 +24,7 @@ from servers import Visitor, chromium, free_port, live_server
 from sdofcore import Oscillator, fit_kernel, simulate
 
 CLASS_SIZE, ALL_VISITORS, ROUNDS = 30, 200, 5
-SESSION_LINGERS = 25  # seconds, until the server has closed a departed visitor's session and tidied up
+SESSION_LINGERS = 10  # seconds, until the server has closed a departed visitor's session and tidied up
 UPLOAD_BYTES, UPLOAD_FREQUENCY = 100 * 10**6, 20.0
 
 Settings = dict[str, float]

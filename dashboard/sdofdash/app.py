@@ -1,8 +1,11 @@
 """Builds, for each visitor, the page that the link names."""
 
 from pkgutil import resolve_name
+from typing import Any
 
 import panel as pn
+from bokeh.document import Document
+from bokeh.events import DocumentReady
 from bokeh.io import curdoc
 
 from sdofdash.assets import read_asset
@@ -31,12 +34,20 @@ def add_navigation(template: pn.Template) -> pn.Template:
     return template
 
 
+def _end_with_connection(document: Document) -> None:
+    """A page never reconnects, so its session need not linger, holding memory and a place."""
+    context: Any = document.session_context
+    if context and context.session:
+        context.session.request_expiration()  # which takes effect once it has no connection
+
+
 def create_app() -> pn.Template:
     if len(_visitors) >= LIMITS.visitors:
         return pn.Template(read_asset("full.html"))
     document = curdoc()
     _visitors.add(key := id(document))
     document.on_session_destroyed(lambda _: _visitors.discard(key))
+    document.on_event(DocumentReady, lambda _: _end_with_connection(document))
 
     query = read_query()
     name, complaints = read_choice(query, "page", PAGES)

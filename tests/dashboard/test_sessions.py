@@ -29,7 +29,8 @@ def test_visitors_get_their_own_answers_fill_the_server_and_leave_nothing_behind
         async def page():
             return (await AsyncHTTPClient().fetch(f"http://127.0.0.1:{port}/", request_timeout=300)).body.decode()
 
-        server = get_server({"/": create_app}, port=port, address="127.0.0.1", check_unused_sessions_milliseconds=50)
+        timing = {"check_unused_sessions_milliseconds": 50, "unused_session_lifetime_milliseconds": 10**6}
+        server = get_server({"/": create_app}, port=port, address="127.0.0.1", **timing)
         server.start()
         before = live_pages()
         clients = [await Client.open(port, "segments=100") for _ in range(2)]
@@ -39,11 +40,9 @@ def test_visitors_get_their_own_answers_fill_the_server_and_leave_nothing_behind
 
         for client in clients:
             client.close()
-        for session in server.get_sessions("/"):
-            session.request_expiration()
-        del session
         async with asyncio.timeout(60):
-            while server.get_sessions("/") or live_pages() > before:
+            # The refused visitor never connected, and so is still awaited.
+            while len(server.get_sessions("/")) > 1 or live_pages() > before:
                 await asyncio.sleep(0.2)
         (await Client.open(port, "segments=1")).close()
         server.stop()
