@@ -40,12 +40,12 @@ def histogram_picture(
         "bars": {"left": compact(edges[:-1]), "right": compact(edges[1:]), "top": compact(counts)},
         "estimate": {"x": [estimate]},
     }
-    top = max(counts.max(), 1)
+    top = max(float(counts.max()), 1.0)
     if truth is not None:
         layers["truth"] = {"x": [truth]}
     if bound_density is not None:
         x = np.linspace(*span, 120)
         expected = bound_density(x) * values.size * (edges[1] - edges[0])
         layers["bound"] = {"x": compact(x), "y": compact(expected)}
-        top = max(top, expected.max())
+        top = max(top, float(expected.max()))
     return Picture(layers, span, (0, 1.08 * top), label, "segments")
