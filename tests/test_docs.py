@@ -8,10 +8,11 @@ import os
 import re
 import runpy
 import shlex
-import socket
+import signal
 import subprocess
 import sys
 import tomllib
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
@@ -21,6 +22,7 @@ import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 from mdit_py_plugins.anchors import anchors_plugin
+from servers import free_port
 
 import sdofcore
 from sdofdash.lessons.files import read_lessons
@@ -33,8 +35,6 @@ PROGRAMS = Path(sys.executable).parent
 MARKDOWN = MarkdownIt().enable("table").use(anchors_plugin, max_level=6)
 # tests/dashboard/test_serving.py runs this page's examples.
 TESTED_ELSEWHERE = ("serving.md",)
-# tests/batches/test_batch_workers.py covers --scheduler, with a real scheduler and workers that it starts itself.
-NEEDS_A_CLUSTER = re.compile(r"--scheduler|^dask ")
 
 
 @cache
@@ -75,7 +75,7 @@ def run_shell(script):
     """Plain commands run in this process, which saves seconds of imports each. Anything else goes to bash."""
     write_own_recordings(script)
     lines = re.sub(r"(^|\s)#.*", "", script.replace("\\\n", " ")).splitlines()
-    lines = [line for line in lines if line.strip() and not NEEDS_A_CLUSTER.search(line)]
+    lines = [line for line in lines if line.strip()]
     if re.search(r"[$|&;<>*]", "".join(lines)):
         run_bash("\n".join(lines))
     else:
@@ -85,7 +85,14 @@ def run_shell(script):
 
 def run_bash(script):
     assert "pip install" not in script, "this would change the environment; give it a block of plain commands"
-    subprocess.run(["bash", "-euo", "pipefail", "-c", script], check=True, timeout=300)
+    for port in set(re.findall(r"\b878[67]\b", script)):  # Dask's, which a developer's own cluster may hold
+        script = script.replace(port, str(free_port()))
+    with subprocess.Popen(["bash", "-euo", "pipefail", "-c", script], process_group=0) as shell:
+        try:
+            assert shell.wait(300) == 0
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(shell.pid, signal.SIGKILL)  # whatever it left in the background
 
 
 def run_command(words):
@@ -97,7 +104,7 @@ def run_command(words):
         case ["pytest"]:
             assert "run.py pytest" in (ROOT / ".ci" / "run").read_text()
         case ["pip", "install", *_, target]:
-            extras = re.fullmatch(r"(?:\.|sdofcore)\[(.+)\]", target)[1].split(",")
+            extras = re.fullmatch(r"\.\[(.+)\]", target)[1].split(",")
             assert set(extras) <= set(PROJECT["optional-dependencies"])
         case ["python", "-m", module, *options]:
             check_options(ROOT / f"{module.replace('.', '/')}.py", options)
@@ -139,8 +146,7 @@ def check_options(script, options):
 
 @cache  # a command that several pages show is started once
 def serve_and_fetch(*options):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     # The last --port wins.
     command = [PROGRAMS / "sdof-dashboard", *options, f"--port={port}"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | {"BROWSER": "true"}) as server:

@@ -12,7 +12,7 @@ from typing import Any
 
 from sdofcore.batch.dispatch import WorkerDiedError
 
-CONNECT_SECONDS = 5
+CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 30
 
 
