@@ -8,7 +8,7 @@ from importlib import import_module
 
 from sdofcore.cli.arguments import Parser, UsageError
 from sdofcore.cli.pages import Renderer
-from sdofcore.cli.terminal import show
+from sdofcore.cli.terminal import tell
 from sdofcore.readers.contents import MissingRateError
 
 _COMMANDS = {
@@ -53,5 +53,5 @@ def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
 
 
 def _fail(message: str, status: int = 1) -> int:
-    show(f"sdof: {' '.join(message.splitlines())}", sys.stderr)
+    tell(message)
     return status

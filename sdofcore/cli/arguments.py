@@ -6,6 +6,9 @@ from typing import NoReturn
 
 from sdofcore.record import QUANTITIES
 
+# Under which a command will write CSV.
+CSV_SUFFIXES = ("", ".csv", ".txt", ".dat")
+
 
 class UsageError(ValueError):
     """The command was mistyped."""

@@ -18,9 +18,9 @@ from sdofcore.batch.rows import spelled
 from sdofcore.batch.settings import Settings
 from sdofcore.batch.tracks import with_tracks
 from sdofcore.checks import whole
-from sdofcore.cli.arguments import add_record_options, number
+from sdofcore.cli.arguments import CSV_SUFFIXES, add_record_options, number
 from sdofcore.cli.pages import check_page, write_page
-from sdofcore.cli.terminal import show
+from sdofcore.cli.terminal import show, tell
 from sdofcore.readers.contents import counted
 
 _LISTED_ERRORS = 5
@@ -40,23 +40,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     out: Path = options.out
     settings = Settings(options.rate, options.channel, options.quantity, options.band, options.every)
-    if out.suffix.lower() not in ("", ".csv", ".txt", ".dat") or out.is_dir():
+    if out.suffix.lower() not in CSV_SUFFIXES or out.is_dir():
         raise ValueError(f"--out {str(out)!r} is no name for a CSV file; choose one that ends in .csv")
     beside = out.with_suffix(".html")
     if options.report is True:
         options.report = beside
     if options.report:
         check_page(options)
-    files = find_files(options.paths, [out, options.report or beside], _tell)
+    files = find_files(options.paths, [out, options.report or beside], tell)
 
     try:
-        with _interruptible(), _pool(options) as pool, open_results(out, settings, files, _tell) as results:
+        with _interruptible(), _pool(options) as pool, open_results(out, settings, files, tell) as results:
             _fit_the_rest(results, settings, pool)
             if options.report:
                 write_page(options, with_tracks(results.rows()), out.name)
             return _sum_up(results, options)
     except KeyboardInterrupt as stop:
-        _tell(f"interrupted; the same command finishes {str(out)!r}")
+        tell(f"interrupted; the same command finishes {str(out)!r}")
         return 128 + (stop.args[0] if stop.args else signal.SIGINT)
 
 
@@ -92,7 +92,7 @@ def _sum_up(results: Results, options: argparse.Namespace) -> int:
         errors += bool(row.error)
         if row.error and errors <= _LISTED_ERRORS:
             when = f" from {row.window_start:g}" if options.every and row.window_start is not None else ""
-            _tell(f"{spelled(row.file)}{when}: {row.error}")
+            tell(f"{spelled(row.file)}{when}: {row.error}")
     contents = f"{counted(modes, 'mode')} and {counted(errors, 'error')} from {counted(len(files), 'file')}"
     earlier = results.total - len(results.pending)
     summary = f"{options.out} holds {contents}" + (f", {earlier:,} of them done earlier." if earlier else ".")
@@ -113,7 +113,3 @@ def _interruptible() -> Iterator[None]:
     finally:
         for stop, handler in before.items():
             signal.signal(stop, handler)
-
-
-def _tell(message: str) -> None:
-    show(f"sdof: {' '.join(message.splitlines())}", sys.stderr)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sdofcore.checks import positive
-from sdofcore.cli.arguments import number
+from sdofcore.cli.arguments import CSV_SUFFIXES, number
 from sdofcore.cli.terminal import show
 from sdofcore.oscillator import Oscillator
 from sdofcore.readers.limits import MAX_FILE_SAMPLES
@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     out: Path = options.out
-    if out.suffix.lower() not in ("", ".csv", ".txt", ".dat"):
+    if out.suffix.lower() not in CSV_SUFFIXES:
         raise ValueError(f"the record is written as CSV, not {out.suffix}; choose a name that ends in .csv")
     if out.exists() and not options.overwrite:
         raise ValueError(f"{str(out)!r} exists; choose another name, or add --overwrite")

@@ -1,5 +1,6 @@
 """Printing that is safe on any terminal."""
 
+import sys
 import unicodedata
 from typing import TextIO
 
@@ -11,3 +12,8 @@ def show(text: str, stream: TextIO) -> None:
     spelled = {"ζ": "zeta", "ω": "omega", "±": "+/-", "–": "-", "−": "-", "²": "2", "µ": "u", "μ": "u", "×": "x"}
     lacking = {ord(letter): word for letter, word in spelled.items() if not letter.encode(encoding, "ignore")}
     print(plain.translate(lacking).encode(encoding, "replace").decode(encoding), file=stream, flush=True)
+
+
+def tell(message: str) -> None:
+    """One line on standard error."""
+    show(f"sdof: {' '.join(message.splitlines())}", sys.stderr)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sdofcore.checks import Floats, noise_ratio, positive_axis
+from sdofcore.cores import slices
 from sdofcore.gp.dependence import estimate_inflation
 from sdofcore.gp.likelihood import Likelihood, prepare
 from sdofcore.gp.noise_profile import with_noise_refitted
@@ -76,7 +77,7 @@ def _evaluate(
     profiled: Callable[[Floats], tuple[Floats, Floats]],
 ) -> Surface:
     points = np.stack(np.broadcast_arrays(omegas[:, None] / record.sample_rate, zetas, ratio), axis=-1).reshape(-1, 3)
-    parts = [profiled(points[i : i + _POINTS_AT_ONCE]) for i in range(0, len(points), _POINTS_AT_ONCE)]
+    parts = [profiled(points[part]) for part in slices(len(points), _POINTS_AT_ONCE)]
     values, sigma_f = np.concatenate(parts, axis=1).reshape(2, omegas.size, zetas.size)
     return Surface(
         omega_n=omegas,

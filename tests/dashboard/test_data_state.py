@@ -3,13 +3,13 @@
 import asyncio
 import csv
 import io
-import socket
 import weakref
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from panel.io.server import get_server
+from servers import free_port
 from tornado.httpclient import AsyncHTTPClient
 
 from sdofcore import Record, identify
@@ -225,6 +225,4 @@ def test_an_upload_is_its_visitors_alone_and_is_freed_when_they_leave():
         assert not any(path.exists() for path in paths)
         server.stop()
 
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    asyncio.run(visit(port))
+    asyncio.run(visit(free_port()))
