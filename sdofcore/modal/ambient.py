@@ -14,6 +14,7 @@ from sdofcore._numerics.progress import Progress, stage
 from sdofcore.modal import screening, select, thresholds, uncertainty
 from sdofcore.modal.bins import Bins, faded
 from sdofcore.modal.candidates import ambient_peaks
+from sdofcore.modal.doubts import Doubt
 from sdofcore.modal.harmonics import lock_ambient
 from sdofcore.modal.preprocess import Cleaned
 from sdofcore.modal.results import Curve, Estimate, Mode, Tone, Track
@@ -130,7 +131,7 @@ def fit_ambient(record: Record, cleaned: Cleaned, limits: Span, progress: Progre
             if not screening.is_tone(fit, index):
                 # A lopsided peak's valleys may lie beyond the band that found it.
                 clear = fit.is_clear(index) or (len(fit.poles) == 1 and model.is_clear_from_afar(fit, others))
-                objections = screening.own_objections(pole, total, bins) if clear else [select.FAINT]
+                objections = screening.own_objections(pole, total, bins) if clear else [Doubt.FAINT]
                 peak = _describe(record, cleaned, fit, index, [] if objections else ladder())
                 peak.objections += objections
                 # A wider band has placed this pole better, which helps its neighbours too.
@@ -182,13 +183,13 @@ def _describe(record: Record, cleaned: Cleaned, found: BandFit, index: int, ladd
     statistic, chance = fit.misfit(index, dispersion)
     if chance < thresholds.MISFIT_CHANCE:
         dispersion *= statistic
-        doubts.append(select.POOR_FIT)
+        doubts.append(Doubt.POOR_FIT)
     best, correlation = _estimate(fit, index, rate, dispersion)
     best = uncertainty.widened(best, [estimates[i] for i in (chosen - 1, chosen + 1) if 0 <= i < len(fits)])
     if any(
         abs(math.log(each.zeta / best.zeta)) > thresholds.DISAGREEMENT * best.zeta_error for each in estimates[chosen:]
     ):
-        doubts.append("Wider bands give another damping, so this one describes only the peak itself.")
+        doubts.append(Doubt.BANDS_DISAGREE)
 
     band, hertz, relative = fit.band, rate / math.tau, cleaned.scales / cleaned.scales.max()
     shape = fits[min(chosen, 1)].shape(index)

@@ -7,8 +7,9 @@ import numpy as np
 
 from sdofcore._numerics.arrays import Floats
 from sdofcore._numerics.progress import Progress, stage
-from sdofcore.modal import select, thresholds
+from sdofcore.modal import thresholds
 from sdofcore.modal.candidates import ringing_peaks
+from sdofcore.modal.doubts import Doubt
 from sdofcore.modal.harmonics import lock_decays
 from sdofcore.modal.preprocess import Cleaned
 from sdofcore.modal.ring_peaks import describe, is_tone, summed_power
@@ -36,7 +37,7 @@ def fit_decays(record: Record, cleaned: Cleaned, limits: Span, insist: bool, pro
         return None
     rounding = np.where(noise < cleaned.steps / 2, cleaned.steps / noise, 0.0)
     for peak, (fit, index) in peaks.items():
-        peak.objections += [select.ROUNDING] * bool(np.all(np.abs(fit.poles[index].shape) < rounding / 2))
+        peak.objections += [Doubt.ROUNDING] * bool(np.all(np.abs(fit.poles[index].shape) < rounding / 2))
     lock_decays(peaks)
     spans.sort()
     listed = ", ".join(f"{start:.4g} to {stop:.4g}" for start, stop in spans[:6]) + ", …" * (len(spans) > 6)

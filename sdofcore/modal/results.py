@@ -12,6 +12,7 @@ from sdofcore._numerics.arrays import Complexes, Floats
 from sdofcore._numerics.checks import confidence, one_of
 from sdofcore._numerics.progress import Progress, silent
 from sdofcore.formatting import Printed, Table, with_interval
+from sdofcore.modal.doubts import Doubt
 from sdofcore.record import Record
 from sdofcore.surface import Surface
 
@@ -135,7 +136,7 @@ class Mode(Printed, Estimate):
     """One mode, fitted on `band`. Where they vary with amplitude, `frequency` and `zeta` are those at its middle.
 
     `complex_shape` has an entry for each channel, the largest being 1. `strength` is the mode's energy in dB, 0 for
-    the record's strongest, and `doubts` are sentences. Only a ring-down has a `backbone`. After `review`, the
+    the record's strongest, and `doubts` are flags that read as sentences. Only a ring-down has a `backbone`. After `review`, the
     `verdict` may be "accepted" or "rejected".
     """
 
@@ -148,7 +149,7 @@ class Mode(Printed, Estimate):
     _segments: Track | Segments
     _correlation: float
     strength: float = 0.0
-    doubts: tuple[str, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
     backbone: Backbone | None = None
     verdict: str | None = None
 
@@ -177,11 +178,13 @@ class Mode(Printed, Estimate):
     @property
     def decay_time(self) -> float:
         """The time in which a free swing falls by the factor e."""
-        return 1 / (self.zeta * self.omega_n)
+        # An overdamped motion ends with the slower of its two poles.
+        return (self.zeta + math.sqrt(self.zeta**2 - 1) if self.zeta > 1 else 1 / self.zeta) / self.omega_n
 
     @property
     def log_decrement(self) -> float:
-        return math.tau * self.zeta / math.sqrt(1 - self.zeta**2)
+        """Infinite from critical damping on, where there is no second crest."""
+        return math.tau * self.zeta / math.sqrt(1 - self.zeta**2) if self.zeta < 1 else math.inf
 
     def surface(self, *, progress: Progress | None = None) -> Surface:
         """The likelihood around the estimate, as its curvature and the widened intervals give it."""
@@ -226,9 +229,10 @@ class Mode(Printed, Estimate):
             "zeta_interval": _bounded(self.interval("zeta")),
             "q": self.q,
             "decay_time": self.decay_time,
-            "log_decrement": self.log_decrement,
+            "log_decrement": self.log_decrement if self.zeta < 1 else None,
             "strength": self.strength,
-            "doubts": list(self.doubts),
+            "doubts": [str(doubt) for doubt in self.doubts],
+            "flags": [doubt.name for doubt in self.doubts],
             "verdict": self.verdict,
             "band": list(self.band),
             "shape": self.shape.tolist(),
@@ -239,10 +243,42 @@ class Mode(Printed, Estimate):
 
 @dataclass(frozen=True)
 class Tone:
-    """A steady sinusoid, with its `amplitude` in the channel where it is strongest."""
+    """A steady sinusoid, with its `amplitude` in the channel where it is strongest.
+
+    `frequency_error` is the standard error of its logarithm. `zeta_bound` is the most damping that it could have if
+    it were a free swing, at 97.5% confidence.
+    """
 
     frequency: float
     amplitude: float
+    frequency_error: float = 0.0
+    zeta_bound: float = 0.0
+
+    def interval(self, name: str = "frequency", level: float = 0.95) -> tuple[float, float]:
+        """The interval of the frequency."""
+        one_of("name", name, ("frequency",))
+        return _interval(self.frequency, self.frequency_error, math.inf, level)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "frequency": self.frequency,
+            "frequency_interval": _bounded(self.interval()),
+            "amplitude": self.amplitude,
+            "zeta_bound": self.zeta_bound,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class TimeFit:
+    """The `measured` samples of the `channel` at this position, in the stretch that was fitted, and the `fitted` ones.
+
+    Where the samples are far denser than the motion needs, both are means over equal blocks.
+    """
+
+    times: Floats
+    measured: Floats
+    fitted: Floats
+    channel: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -300,7 +336,8 @@ class Identification(Printed):
 
     `kind` is "ambient", "decay" or "forced". `decays` lists the start and stop of each free decay that was fitted,
     and a forced test has an `frf`. Peaks that are no modes, or not surely, are in `tones`, `harmonics` and
-    `uncertain`. `notes` say what was done.
+    `uncertain`. `steady` is the tone that is the record's dominant motion, if one is. `time_fit` sets the fit of a
+    decay or of that tone beside the samples. `notes` say what was done.
     """
 
     kind: str
@@ -314,6 +351,19 @@ class Identification(Printed):
     decays: tuple[tuple[float, float], ...]
     spectrum: Curve
     frf: FrequencyResponse | None
+    steady: Tone | None = None
+    time_fit: TimeFit | None = None
+
+    @property
+    def steady_sentence(self) -> str:
+        """What is known of the `steady` oscillation; empty without one."""
+        if not (tone := self.steady):
+            return ""
+        value, interval = with_interval(tone.frequency, tone.interval())
+        return (
+            f"A steady oscillation at {value} {self.record.frequency_unit} ({interval}); "
+            f"if it is free, its damping is under {100 * tone.zeta_bound:.2g}%."
+        )
 
     @property
     def strongest(self) -> Mode | None:
@@ -380,7 +430,8 @@ class Identification(Printed):
             "modes": [mode.to_dict() for mode in self.modes],
             "uncertain": [mode.to_dict() for mode in self.uncertain],
             "harmonics": [harmonic.to_dict() for harmonic in self.harmonics],
-            "tones": [vars(tone).copy() for tone in self.tones],
+            "tones": [tone.to_dict() for tone in self.tones],
+            "steady": self.steady and self.steady.to_dict(),
             "notes": list(self.notes),
             "frf": self.frf and self.frf.to_dict(),
         }

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sdofcore.modal.doubts import Doubt
 from sdofcore.modal.results import Identification, Mode
 
 
@@ -29,7 +30,7 @@ def review(found: Identification, *, reject: Iterable[Mode] = (), accept: Iterab
 
     def judged(mode: Mode) -> Mode:
         verdict = "rejected" if id(mode) in rejected else "accepted" if id(mode) in accepted else None
-        doubts = (f"{verdict.capitalize()} by the user.", *mode.doubts) if verdict else mode.doubts
+        doubts = (Doubt[verdict.upper()], *mode.doubts) if verdict else mode.doubts
         return replace(mode, strength=mode.strength - top, doubts=doubts, verdict=verdict or mode.verdict)
 
     new = {id(mode): judged(mode) for mode in peaks}

@@ -9,6 +9,7 @@ import numpy as np
 from sdofcore._numerics.arrays import Floats
 from sdofcore._numerics.progress import Progress
 from sdofcore.modal import backbone, select, thresholds, uncertainty
+from sdofcore.modal.doubts import Doubt
 from sdofcore.modal.results import Backbone, Curve, Estimate, Mode, Tone
 from sdofcore.modal.ringing import REACH, RingFit, Stretch
 from sdofcore.modal.search import Pole, Span
@@ -82,20 +83,20 @@ def _seen_again(pole: Pole, fit: RingFit | None, index: int | None, rate: float)
     return _estimate(fit, index, rate)[0] if near else None
 
 
-def _peak_fault(fit: RingFit, index: int) -> str | None:
+def _peak_fault(fit: RingFit, index: int) -> Doubt | None:
     own, left, usual, count = fit.near(index)
     if own < (thresholds.CLEARANCE - 1) * max(usual * count, left):
-        return select.FAINT
+        return Doubt.FAINT
     # Under a force, other forces and the structure's nonlinearity also shake the mode, and leave a misfit at its peak.
     misfits = fit.band.stretch.force is None and left - usual * count > thresholds.MOST_MISFIT * own
-    return "One oscillator does not describe the peak." if misfits else None
+    return Doubt.NO_OSCILLATOR if misfits else None
 
 
-def _objections(fit: RingFit, index: int, energies: Mapping[Pole, float]) -> list[str]:
+def _objections(fit: RingFit, index: int, energies: Mapping[Pole, float]) -> list[Doubt]:
     """What keeps a pole from being a mode. `energies` are those of all the stretch's poles."""
     pole, stretch, strongest = fit.poles[index], fit.band.stretch, max(energies.values())
     if energies[pole] < thresholds.DYNAMIC_RANGE * strongest:
-        return ["It is over 50 dB weaker than the strongest mode, among the recording's own artefacts."]
+        return [Doubt.ARTEFACT]
     if fault := _peak_fault(fit, index):
         return [fault]
 
@@ -112,13 +113,13 @@ def _objections(fit: RingFit, index: int, energies: Mapping[Pole, float]) -> lis
         and height(pole) < thresholds.CLEARANCE * height(other)
         for other in stronger
     ):
-        return ["It lies on the flank of a far stronger mode, and may be only that one's departure from its model."]
+        return [Doubt.FLANK]
     near = (other for other in stronger if pole.apart(other, stretch.resolution) < thresholds.SEARCH_REACH)
     if fit.is_poor(index) and any(height(other, other) > thresholds.PLAINLY * height(pole) for other in near):
-        return ["It fits poorly beside a far taller peak, and may be that one's echo."]
+        return [Doubt.ECHO]
     wide = energies[pole] < thresholds.MINOR * strongest and stretch.band([pole], reach)
     if wide and RingFit(wide, [pole], stronger, steps=0).is_in_reverberation():
-        return ["It is no taller than the peaks that echoes and rattles make around it."]
+        return [Doubt.REVERBERATION]
     return []
 
 
@@ -163,7 +164,7 @@ def _peak(
         ]
     best, scattered = uncertainty.pooled([single for single in each if single])
     best = replace(best, zeta_error=math.hypot(best.zeta_error, thresholds.FINEST_DAMPING))
-    doubts = ["The decays disagree, so the intervals are widened."] * scattered + [select.POOR_FIT] * fit.is_poor(index)
+    doubts = [Doubt.DECAYS_DISAGREE] * scattered + [Doubt.POOR_FIT] * fit.is_poor(index)
     bands = [(other.band.span[0] * hertz, other.band.span[1] * hertz) for other in ladder]
     order = np.argsort([start for start, _ in spans])
     weights = scales / scales.max() / shown.weights

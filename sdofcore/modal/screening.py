@@ -10,14 +10,14 @@ from sdofcore._numerics.arrays import Complexes, Floats, Mask
 from sdofcore.modal import thresholds
 from sdofcore.modal.bins import Bins
 from sdofcore.modal.candidates import height
+from sdofcore.modal.doubts import Doubt
 from sdofcore.modal.search import Pole
-from sdofcore.modal.select import POOR_FIT, Peak
+from sdofcore.modal.select import Peak
 from sdofcore.modal.tones import Line, shows_skirts
 from sdofcore.modal.whittle import BandFit
 
 # In half-widths from a peak.
 _SKIRT_RINGS = (2.5, 4, 6, 9, 14)
-_FILTER_EDGE = "The spectrum falls away from it faster than a resonance's can, as at a filter's edge."
 
 
 def is_leakage(fit: BandFit, index: int) -> bool:
@@ -58,18 +58,18 @@ def _swing(fit: BandFit, index: int, reach: float) -> tuple[Complexes, Mask]:
     return band.bins.in_time(series)
 
 
-def own_objections(pole: Pole, total: Floats, bins: Bins) -> list[str]:
+def own_objections(pole: Pole, total: Floats, bins: Bins) -> list[Doubt]:
     """What speaks against a peak that stands clear, in the channels' `total` spectrum."""
     if any(side and max(side) < thresholds.LEAST_SKIRT for side in _skirts(pole, total, bins)):
-        return [_FILTER_EDGE]
+        return [Doubt.FILTER_EDGE]
     if pole.zeta < 2 * thresholds.LINE_ZETA and not shows_skirts(bins, pole):
-        return ["It is nearly as narrow as a machine's line, and too faint to show a resonance's skirts."]
+        return [Doubt.MACHINE_LINE]
     return []
 
 
 def later_objections(
     peak: Peak, peaks: Mapping[Peak, Pole], lines: Sequence[Line], strongest: float, total: Floats, bins: Bins
-) -> list[str]:
+) -> list[Doubt]:
     """What speaks against a peak once all `peaks` are fitted. `strongest` is the most energy of any peak or line."""
     pole, mode = peaks[peak], peak.mode
     own = height(total, pole, bins)
@@ -78,23 +78,25 @@ def later_objections(
         for other, each in peaks.items()
         if pole.apart(each, bins.resolution) < thresholds.SEARCH_REACH
     }
-    beside_edge = any(_FILTER_EDGE in other.objections and own < thresholds.PLAINLY * near[other] for other in near)
+    beside_edge = any(
+        Doubt.FILTER_EDGE in other.objections and own < thresholds.PLAINLY * near[other] for other in near
+    )
     cut_off = any(side and side[-1] < thresholds.CUT_SKIRT for side in _skirts(pole, total, bins))
     tones = sum(abs(line.centre / pole.centre - 1) < thresholds.WANDERING for line in lines)
     if abs(pole.s) * (1 + pole.zeta) > math.pi:
-        return ["It reaches past half the sample rate, so its far side cannot be seen."]
+        return [Doubt.PAST_NYQUIST]
     if beside_edge or (cut_off and thresholds.PLAINLY * own < max(near.values())):
-        return ["It lies by a filter's edge, and may be only the filter's pass band."]
+        return [Doubt.PASS_BAND]
     if pole.zeta < thresholds.WANDERING and tones > 1:
-        return ["It lies in a cluster of tones, and may be what a machine's wandering line leaves."]
+        return [Doubt.TONE_CLUSTER]
     # The weaker a peak, the better its damping must be known.
     bars = ((thresholds.MINOR, thresholds.UNKNOWN_DAMPING), (thresholds.DYNAMIC_RANGE, thresholds.ROUGH_DAMPING))
     if any(peak.energy < share * strongest and mode.zeta_error > error for share, error in bars):
-        return ["It is weak, and the record tells little of its damping."]
+        return [Doubt.WEAK]
     if peak.energy < thresholds.MINOR**2 * strongest and mode.zeta > thresholds.BROAD:
-        return ["It is weak and very broad, as a bump in the spectrum of the force would be."]
-    if POOR_FIT in mode.doubts and mode.zeta > thresholds.BROAD:
-        return ["It is very broad and not of a resonance's shape, as a bump in the spectrum of the force would be."]
+        return [Doubt.WEAK_AND_BROAD]
+    if Doubt.POOR_FIT in mode.doubts and mode.zeta > thresholds.BROAD:
+        return [Doubt.BROAD_MISFIT]
     return []
 
 

@@ -8,14 +8,10 @@ import numpy as np
 
 from sdofcore._numerics.arrays import Complexes, Floats
 from sdofcore.modal import thresholds
+from sdofcore.modal.doubts import Doubt
 from sdofcore.modal.results import Curve, FrequencyResponse, Harmonic, Identification, Mode, Tone
 from sdofcore.modal.search import Span
 from sdofcore.record import Record
-
-ROUGH = "The record is short beside the ring-down, or the peak is faint, so the damping is rough."
-FAINT = f"It stands less than {10 * math.log10(thresholds.CLEARANCE):.0f} dB above its surroundings."
-POOR_FIT = "One oscillator fits the peak poorly, so the intervals are widened."
-ROUNDING = "It is no larger than the rounding of the samples."
 
 
 @dataclass(eq=False)
@@ -28,7 +24,7 @@ class Peak:
     mode: Mode
     energy: float
     summed: Curve
-    objections: list[str]
+    objections: list[Doubt]
     locked: list[tuple["Peak", int]] = field(default_factory=list)
 
 
@@ -63,7 +59,11 @@ def select(record: Record, found: Findings, band: Span | None, notes: Sequence[s
     strongest = max((peak.energy for peak in [each for each in own if not each.objections] or own), default=1.0)
 
     def finished(peak: Peak) -> Mode:
-        doubts = (*peak.objections, *peak.mode.doubts, *[ROUGH] * (peak.mode.zeta_error > thresholds.ROUGH_DAMPING))
+        doubts = (
+            *peak.objections,
+            *peak.mode.doubts,
+            *[Doubt.ROUGH] * (peak.mode.zeta_error > thresholds.ROUGH_DAMPING),
+        )
         return replace(peak.mode, strength=10 * math.log10(peak.energy / strongest + 1e-30), doubts=doubts)
 
     modes = {peak: finished(peak) for peak in peaks}

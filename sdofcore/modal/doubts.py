@@ -1,0 +1,31 @@
+"""What can speak against a mode."""
+
+from enum import StrEnum
+
+
+class Doubt(StrEnum):
+    """A flag on a mode. Its `name` is for programs, and it reads and prints as its sentence."""
+
+    # These keep a peak out of the modes.
+    FAINT = "It stands less than 6 dB above its surroundings."
+    NO_OSCILLATOR = "One oscillator does not describe the peak."
+    ROUNDING = "It is no larger than the rounding of the samples."
+    ARTEFACT = "It is over 50 dB weaker than the strongest mode, among the recording's own artefacts."
+    FLANK = "It lies on the flank of a far stronger mode, and may be only that one's departure from its model."
+    ECHO = "It fits poorly beside a far taller peak, and may be that one's echo."
+    REVERBERATION = "It is no taller than the peaks that echoes and rattles make around it."
+    FILTER_EDGE = "The spectrum falls away from it faster than a resonance's can, as at a filter's edge."
+    PASS_BAND = "It lies by a filter's edge, and may be only the filter's pass band."
+    MACHINE_LINE = "It is nearly as narrow as a machine's line, and too faint to show a resonance's skirts."
+    TONE_CLUSTER = "It lies in a cluster of tones, and may be what a machine's wandering line leaves."
+    PAST_NYQUIST = "It reaches past half the sample rate, so its far side cannot be seen."
+    WEAK = "It is weak, and the record tells little of its damping."
+    WEAK_AND_BROAD = "It is weak and very broad, as a bump in the spectrum of the force would be."
+    BROAD_MISFIT = "It is very broad and not of a resonance's shape, as a bump in the spectrum of the force would be."
+    # These go with a mode.
+    ROUGH = "The record is short beside the ring-down, or the peak is faint, so the damping is rough."
+    POOR_FIT = "One oscillator fits the peak poorly, so the intervals are widened."
+    DECAYS_DISAGREE = "The decays disagree, so the intervals are widened."
+    BANDS_DISAGREE = "Wider bands give another damping, so this one describes only the peak itself."
+    ACCEPTED = "Accepted by the user."
+    REJECTED = "Rejected by the user."
