@@ -136,8 +136,8 @@ class Mode(Printed, Estimate):
     """One mode, fitted on `band`. Where they vary with amplitude, `frequency` and `zeta` are those at its middle.
 
     `complex_shape` has an entry for each channel, the largest being 1. `strength` is the mode's energy in dB, 0 for
-    the record's strongest, and `doubts` are flags that read as sentences. Only a ring-down has a `backbone`. After `review`, the
-    `verdict` may be "accepted" or "rejected".
+    the record's strongest, and `doubts` are flags that read as sentences. Only a ring-down has a `backbone`.
+    After `review`, the `verdict` may be "accepted" or "rejected".
     """
 
     complex_shape: Complexes
