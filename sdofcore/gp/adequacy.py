@@ -52,12 +52,14 @@ def residual_problems(
     if _correlation_chance(sums, pairs) < _CORRELATION_ALARM or _peak_chance(sums, present) < _PEAK_ALARM:
         problems.append(
             "The residuals are correlated, so one oscillator describes the record only roughly: "
-            "another mode, a tone, a filter or aliasing would do this."
+            "another mode, a tone, a coloured force, a filter or aliasing would do this."
         )
+        # Correlated residuals swell and fade by chance, however steady the forcing is.
+        inflation *= _energy_dependence(sums, pairs)
     if _unsteady_chance(measured if steady is None else steady, inflation) < _UNSTEADY_ALARM:
         problems.append(
-            "The residuals change in size along the record, so the forcing is not steady: "
-            "a free decay, a knock or a spike would do this."
+            "The residuals are not steady, but change in size along the record: "
+            "a free decay, a knock, a spike or a nonlinear spring would do this."
         )
     return tuple(problems)
 
@@ -91,6 +93,16 @@ def _peak_chance(sums: Floats, present: np.ndarray) -> float:
         terms = rows * max(width * filled, 1.0)
         chances.append(special.gammaincc(terms, terms * bands.max()) * bands.size)
     return min(chances) * len(chances)
+
+
+def _energy_dependence(sums: Floats, pairs: Floats) -> float:
+    """The factor on the variance of a stretch's energy: the sum of the squared autocorrelations within its reach."""
+    reach = round(pairs[0]) // STRETCHES
+    lags = slice(1, max(min(reach, len(sums) // 2), 2))
+    squares = (sums[lags] / np.maximum(pairs[lags], 1)).clip(-1, 1) ** 2
+    # Lags that a row is too short to show are taken to be as correlated as the longest that it does show.
+    beyond = max(reach - lags.stop, 0) * squares[squares.size // 2 :].mean()
+    return 1 + 2 * float(squares.sum() + beyond)
 
 
 def _unsteady_chance(residuals: Floats, inflation: float) -> float:
