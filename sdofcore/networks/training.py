@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 
 from sdofcore._numerics.arrays import Floats
+from sdofcore._numerics.least_squares import DampedSteps
 from sdofcore._numerics.progress import Progress
 
 LossListener = Callable[[float], object]
@@ -45,28 +46,28 @@ def train(
 
     `jacobian_at` gives the errors' Jacobian. Training ends once a step gains less than `tolerance` of the loss.
     """
-    weights, damping = start, 1e-3
+
+    def evaluate(move: Floats) -> tuple[float, tuple[Floats, Floats]]:
+        trial = weights - move / max(1.0, np.abs(move).max())
+        tried = errors(trial)
+        return float(tried @ tried), (trial, tried)
+
+    weights, descent = start, DampedSteps()
     with np.errstate(over="ignore", invalid="ignore"):
         current = errors(weights)
         loss = float(current @ current)
         for step in range(steps if np.isfinite(loss) else 0):
             monitor.step(loss, step / steps)
             jacobian = jacobian_at(weights)
-            curvature, gradient = jacobian.T @ jacobian, jacobian.T @ current
-            if not np.isfinite(curvature).all():
+            curvature = jacobian.T @ jacobian
+            # Redundant weights make it singular, and a small damping is lost in the rounding of a large diagonal.
+            curvature[np.diag_indices_from(curvature)] *= 1 + 1e-15
+            if not (
+                np.isfinite(curvature).all()
+                and (found := descent.take(curvature, jacobian.T @ current, loss, evaluate))
+            ):
                 break
-            values, vectors = np.linalg.eigh(curvature)
-            for _ in range(12):
-                move = vectors @ (vectors.T @ gradient / (np.abs(values) + damping))
-                trial = weights - move / max(1.0, np.abs(move).max())
-                tried = errors(trial)
-                if tried @ tried < loss:
-                    break
-                damping *= 5
-            else:
-                break
-            before, weights, current, loss = loss, trial, tried, float(tried @ tried)
-            damping = max(damping / 5, 1e-14)
+            before, (loss, (weights, current)) = loss, found
             if before - loss < tolerance * loss:
                 break
     monitor.end_stage()
