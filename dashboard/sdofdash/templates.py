@@ -1,8 +1,11 @@
 """The files shipped in `sdofassets`, and the Jinja environment that fills its templates."""
 
 import math
+import re
 from functools import cache
 from importlib.resources import files
+from typing import Any
+from urllib.parse import quote
 
 import jinja2
 
@@ -21,9 +24,21 @@ def stylesheet(*names: str) -> str:
     return "".join(read_asset(f"styles/{name}.css") for name in ("theme", *names))
 
 
-def script(*names: str) -> str:
-    """The files `scripts/NAME.js` in order, as one module."""
-    return "\n".join(read_asset(f"scripts/{name}.js") for name in names)
+def script(name: str, render: str = "render") -> tuple[str, dict[Any, dict[str, str]]]:
+    """A component's `_esm` and `_importmap`, for the function `render` of the module `scripts/NAME.js`.
+
+    The map holds the modules themselves, so that they load in a notebook or another app, where no server has them.
+    """
+    return f'export {{{render} as render}} from "sdof/{name}.js"', {"imports": _modules(f"{name}.js")}
+
+
+@cache
+def _modules(file: str) -> dict[str, str]:
+    source = f"{read_asset(f'scripts/{file}')}//# sourceURL=sdof:///{file}\n"
+    modules = {f"sdof/{file}": "data:text/javascript;charset=utf-8," + quote(source, safe=" !$&'()*+,/:;<=>@[]{|}`")}
+    for imported in re.findall(r'from "sdof/(.+)"', source):
+        modules |= _modules(imported)
+    return modules
 
 
 TEMPLATES = jinja2.Environment(

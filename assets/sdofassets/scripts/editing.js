@@ -1,28 +1,30 @@
-// Follows plot.js. Reports a click that adds a point, a drag that moves one, and a click that removes one.
+// Reports a click that adds a point, a drag that moves one, and a click that removes one.
+
+import {sender} from "sdof/dom.js"
+import {render as renderPlot, SHORTEST_DRAG_PIXELS} from "sdof/plot.js"
 
 const EDITING_KEYS = new Set(["Enter", "Delete", "Backspace", "Shift+ArrowLeft", "Shift+ArrowRight"])
 const GRIP_PIXELS = {mouse: 11, other: 18}
 
-const renderPlot = render
-render = ({model, el}) => {
+/** @param {import("sdof/dom.js").Context} context */
+export function render({model, el}) {
   renderPlot({model, el})
   let press // where the pointer went down, and on which row
   let frame
 
-  function send(message) {
-    model.send_msg(message)
-    el.dispatchEvent(new Event("message-sent", {bubbles: true, composed: true}))
-  }
+  const send = sender({model, el})
 
   // The pointer's place in the plot's units, and the row of the point under it.
   function locate({clientX, clientY, pointerType}) {
     const view = Bokeh.index.roots.find((root) => el.contains(root.el))
     if (!view) return {}
-    const box = view.el.getBoundingClientRect(), {bbox, x_scale, y_scale} = view.frame
+    const box = view.el.getBoundingClientRect(),
+      {bbox, x_scale, y_scale} = view.frame
     const [sx, sy] = [clientX - box.left, clientY - box.top]
     const {x, y} = view.model.document.get_model_by_name("points").data
     const distances = Array.from(x, (_, i) => Math.hypot(x_scale.compute(x[i]) - sx, y_scale.compute(y[i]) - sy))
-    const least = Math.min(...distances), isOn = least <= (GRIP_PIXELS[pointerType] ?? GRIP_PIXELS.other)
+    const least = Math.min(...distances),
+      isOn = least <= (GRIP_PIXELS[pointerType] ?? GRIP_PIXELS.other)
     const point = [x_scale.invert(sx), y_scale.invert(sy)]
     return {view, point, row: isOn ? distances.indexOf(least) : null, isInside: isOn || bbox.contains(sx, sy)}
   }
@@ -36,7 +38,12 @@ render = ({model, el}) => {
   watch("touchstart", (event) => press && press.row !== null && event.preventDefault())
   watch("pointermove", (event) => {
     const {view, point, row} = locate(event)
-    if (view) view.canvas_view.events_el.style.setProperty("cursor", (press?.row ?? row) === null ? "copy" : "move", "important")
+    if (view)
+      view.canvas_view.events_el.style.setProperty(
+        "cursor",
+        (press?.row ?? row) === null ? "copy" : "move",
+        "important",
+      )
     if (!press) return
     press.isDrag ||= Math.hypot(event.x - press.x, event.y - press.y) >= SHORTEST_DRAG_PIXELS
     if (!press.isDrag || press.row === null) return

@@ -1,6 +1,9 @@
-// Follows hover.js. Draws a `Figure`'s specification, as a Bokeh document of the browser's own, when it first has room.
+// Draws a `Figure`'s specification, as a Bokeh document of the browser's own, when it first has room.
 
-const USUAL_TEXT_PIXELS = 12
+import {create} from "sdof/dom.js"
+import {readOnHover} from "sdof/hover.js"
+
+export const USUAL_TEXT_PIXELS = 12
 const TALL_LINES = 28
 
 function discard(view) {
@@ -9,20 +12,23 @@ function discard(view) {
   Bokeh.documents.splice(Bokeh.documents.indexOf(owner), 1)
 }
 
-const textSize = (element) => parseFloat(getComputedStyle(element).getPropertyValue("--small")) || USUAL_TEXT_PIXELS
+export const textSize = (element) => parseFloat(getComputedStyle(element).fontSize) || USUAL_TEXT_PIXELS
 
 // Returns the function that sizes a `figure`'s type, marks and lines as the styles of its `place` ask.
 function scaler(figure, place) {
   let usual
   let shown = [USUAL_TEXT_PIXELS, 1].join()
   return () => {
-    const text = textSize(place), stroke = +getComputedStyle(place).getPropertyValue("--stroke") || 1
+    const text = textSize(place),
+      stroke = +getComputedStyle(place).getPropertyValue("--stroke") || 1
     spaceTicks(figure, place, text)
-    if (shown === (shown = [text, stroke].join())) return
+    if (shown === [text, stroke].join()) return
+    shown = [text, stroke].join()
     usual ??= [...figure.references()].flatMap((model) =>
       Object.keys(model.properties)
         .filter((name) => /font_size$|line_width$|^size$|^min_border_|standoff$|^major_tick_out$/.test(name))
-        .map((name) => [model, name, model[name]]))
+        .map((name) => [model, name, model[name]]),
+    )
     const growth = text / USUAL_TEXT_PIXELS
     const font = (size) => (parseFloat(size) ? `${Math.max(pixels(size) * growth, growth > 1 ? text : 0)}px` : size)
     const pixels = (size) => parseFloat(size) * (size.endsWith("pt") ? 4 / 3 : 1)
@@ -43,7 +49,10 @@ function scaler(figure, place) {
 const usualTicks = new WeakMap()
 function spaceTicks(figure, {offsetWidth, offsetHeight}, text) {
   const fitting = Math.max(Math.floor((offsetWidth / text - 7) / 4), 3)
-  for (const [axis, most] of [[figure.below[0], fitting], [figure.left[0], Infinity]]) {
+  for (const [axis, most] of [
+    [figure.below[0], fitting],
+    [figure.left[0], Infinity],
+  ]) {
     const ticker = axis?.ticker
     if (!ticker?.desired_num_ticks) continue
     if (!usualTicks.has(ticker)) usualTicks.set(ticker, ticker.desired_num_ticks)
@@ -53,7 +62,8 @@ function spaceTicks(figure, {offsetWidth, offsetHeight}, text) {
 
 // The figure that is `live` in `place`, drawn again out of sight by Bokeh's SVG backend.
 async function drawVectors(specification, live, place) {
-  const item = JSON.parse(specification), stage = document.createElement("div")
+  const item = JSON.parse(specification),
+    stage = document.createElement("div")
   item.doc.roots[0].attributes.output_backend = "svg"
   stage.style.cssText = `position: fixed; top: 0; visibility: hidden; width: ${place.offsetWidth}px; height: ${place.offsetHeight}px`
   document.body.append(stage)
@@ -75,8 +85,8 @@ async function drawVectors(specification, live, place) {
 }
 
 // `prepare` is given each new figure's Bokeh model and view. Returns the function that hides a hover's reading.
-function showFigure({model, el}, prepare = () => {}) {
-  const place = Object.assign(document.createElement("div"), {className: "canvas"})
+export function showFigure({model, el}, prepare = (_figure, _view) => {}) {
+  const place = create("div", {className: "canvas"})
   let queue = Promise.resolve()
   let view, drawn, rescale
 
@@ -100,23 +110,24 @@ function showFigure({model, el}, prepare = () => {}) {
   function redraw() {
     el.toggleAttribute("data-drawn", drawn === model.specification)
     // The pause lets the browser paint and answer the visitor between figures.
-    queue = queue.then(() => new Promise((resolve) => setTimeout(resolve))).then(draw).catch(reportError)
+    queue = queue
+      .then(() => new Promise((resolve) => setTimeout(resolve)))
+      .then(draw)
+      .catch(reportError)
   }
 
   const restyle = () => place.offsetWidth && rescale?.()
 
   el.append(place)
-  place.asSvg = () => drawVectors(drawn, view.model, place)
+  Object.assign(place, {asSvg: () => drawVectors(drawn, view.model, place)})
   const sizing = new ResizeObserver(() => (drawn === model.specification ? restyle() : redraw()))
   sizing.observe(place)
-  addEventListener("restyled", restyle)
   model.on("specification", redraw)
   model.on("remove", () => {
     sizing.disconnect()
-    removeEventListener("restyled", restyle)
     if (view) discard(view)
   })
   return readOnHover(place, () => view)
 }
 
-export let render = (context) => void showFigure(context)
+export const render = (context) => void showFigure(context)

@@ -1,17 +1,17 @@
 // A chosen or dropped file is only offered, by name and size. The server then asks for it chunk by chunk, so it can
 // refuse or stop at any point, and no message comes near the websocket's limit.
 
-function showChooser({model, el}) {
-  const chooser = Object.assign(document.createElement("input"), {type: "file", hidden: true})
-  const button = Object.assign(document.createElement("button"), {className: "primary", textContent: model.label})
-  const veil = Object.assign(document.createElement("div"), {className: "dropping", hidden: true})
-  veil.textContent = "Drop the file to find its modes"
-  let offered = {serial: 0}
+import {create, isShown, sender} from "sdof/dom.js"
 
-  function send(message) {
-    model.send_msg(message)
-    el.dispatchEvent(new Event("message-sent", {bubbles: true, composed: true}))
-  }
+/** @param {import("sdof/dom.js").Context} context */
+export function showChooser({model, el}) {
+  const chooser = create("input", {type: "file", hidden: true})
+  const button = create("button", {className: "primary", textContent: model.label})
+  const veil = create("div", {className: "dropping", hidden: true})
+  veil.textContent = "Drop the file to find its modes"
+  let offered = {file: null, serial: 0}
+
+  const send = sender({model, el})
 
   function offer(file) {
     if (!file) return
@@ -19,7 +19,7 @@ function showChooser({model, el}) {
     send({name: file.name, size: file.size, serial: offered.serial})
   }
 
-  const takes = (event) => el.checkVisibility() && event.dataTransfer.types.includes("Files")
+  const takes = (event) => isShown(el) && event.dataTransfer.types.includes("Files")
   button.addEventListener("click", () => chooser.click())
   chooser.addEventListener("change", () => {
     offer(chooser.files[0])
@@ -30,7 +30,9 @@ function showChooser({model, el}) {
     event.preventDefault()
     veil.hidden = false
   })
-  document.addEventListener("dragleave", (event) => event.relatedTarget || (veil.hidden = true))
+  document.addEventListener("dragleave", (event) => {
+    if (!event.relatedTarget) veil.hidden = true
+  })
   document.addEventListener("drop", (event) => {
     veil.hidden = true
     if (!takes(event)) return
@@ -42,11 +44,14 @@ function showChooser({model, el}) {
   model.on("msg:custom", async ({serial, start, stop}) => {
     if (serial !== offered.serial) return
     // No bytes tell the server that the file cannot be read, as when it is a folder or has been moved.
-    const bytes = await offered.file.slice(start, stop).arrayBuffer().catch(() => null)
+    const bytes = await offered.file
+      .slice(start, stop)
+      .arrayBuffer()
+      .catch(() => null)
     send({serial, bytes})
   })
   el.append(chooser, button, veil)
   return {offer, send}
 }
 
-export let render = (context) => void showChooser(context)
+export const render = (context) => void showChooser(context)

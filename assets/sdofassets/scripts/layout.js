@@ -1,5 +1,7 @@
 // Shows a `Layout`: the server's HTML, with the layout's children in its named slots.
 
+import {create, save} from "sdof/dom.js"
+
 const ROWS_A_PART = 100_000
 
 // Changes `parent` to match `wanted`, keeping the elements that stay, and with them the focus and any scrolling.
@@ -18,7 +20,7 @@ function morph(parent, wanted) {
     while (match && kind(match) !== kind(node)) match = isElement ? match.nextSibling : null
     if (!match) {
       parent.insertBefore(node, next)
-      if (isElement) node.querySelector("[data-focus]")?.focus({preventScroll: true})
+      if (isElement) /** @type {HTMLElement} */ (node.querySelector("[data-focus]"))?.focus({preventScroll: true})
       continue
     }
     removeUpTo(match)
@@ -26,7 +28,8 @@ function morph(parent, wanted) {
     if (match.isEqualNode(node)) continue
     if (isElement) {
       for (const name of match.getAttributeNames()) if (!node.hasAttribute(name)) match.removeAttribute(name)
-      for (const {name, value} of node.attributes) if (match.getAttribute(name) !== value) match.setAttribute(name, value)
+      for (const {name, value} of node.attributes)
+        if (match.getAttribute(name) !== value) match.setAttribute(name, value)
       morph(match, node)
     } else {
       match.data = node.data
@@ -35,13 +38,8 @@ function morph(parent, wanted) {
   removeUpTo(null)
 }
 
-function save(filename, blob) {
-  const href = URL.createObjectURL(blob)
-  Object.assign(document.createElement("a"), {href, download: filename}).click()
-  setTimeout(() => URL.revokeObjectURL(href), 60_000)
-}
-
-function download({filename, text, samples: {start, sample_rate, values = []} = {}}) {
+function download({filename, text, samples}) {
+  const {start, sample_rate, values = []} = samples ?? {}
   const parts = [text]
   for (let first = 0; first < values.length; first += ROWS_A_PART) {
     const row = (value, index) => `${start + (first + index) / sample_rate},${Number.isNaN(value) ? "" : value}\n`
@@ -51,7 +49,7 @@ function download({filename, text, samples: {start, sample_rate, values = []} = 
 }
 
 // `decorate` may change the server's HTML before it is shown.
-function showLayout({model, el}, decorate = () => {}) {
+export function showLayout({model, el}, decorate = (_content) => {}) {
   const root = el.shadowRoot ?? el.attachShadow({mode: "open"})
   const sheet = new CSSStyleSheet()
   sheet.replaceSync(model.css)
@@ -71,7 +69,7 @@ function showLayout({model, el}, decorate = () => {}) {
   }
 
   function showHtml() {
-    const {content} = Object.assign(document.createElement("template"), {innerHTML: model.html})
+    const {content} = create("template", {innerHTML: model.html})
     decorate(content)
     morph(root, content)
     showState()
@@ -117,5 +115,3 @@ function showLayout({model, el}, decorate = () => {}) {
   send()
   return {send, showHtml, isAnswered: () => model.acknowledged >= serial}
 }
-
-export let render = (context) => void showLayout(context)

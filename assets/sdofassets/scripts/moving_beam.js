@@ -1,12 +1,18 @@
-// Follows figure.js. Plays the beam's frames, which came with the figure, so nothing travels to the server.
+// Plays the beam's frames, which came with the figure, so nothing travels to the server.
+
+import {create, isShown} from "sdof/dom.js"
+import {showFigure} from "sdof/figure.js"
 
 const FRAME_MILLISECONDS = 60
 
-render = ({model, el}) => {
-  const player = Object.assign(document.createElement("div"), {className: "player"})
+/** @param {import("sdof/dom.js").Context} context */
+export function render({model, el}) {
+  const player = create("div", {className: "player"})
   player.innerHTML = `<button id="play"></button>
     <input id="frame" type="range" min="0" value="0" aria-label="Moment shown"><span id="moment"></span>`
-  const [button, slider, moment] = player.children
+  const button = player.querySelector("button")
+  const slider = player.querySelector("input")
+  const moment = player.querySelector("span")
   let owner, isPlaying
 
   function play(wanted) {
@@ -16,8 +22,8 @@ render = ({model, el}) => {
 
   function show(advance) {
     const frames = owner.get_model_by_name("frames").data
-    slider.max = frames.time.length - 1
-    slider.value = (slider.valueAsNumber + advance) % frames.time.length
+    slider.max = String(frames.time.length - 1)
+    slider.valueAsNumber = (slider.valueAsNumber + advance) % frames.time.length
     for (const name of ["beam", "sensors"]) {
       const source = owner.get_model_by_name(name)
       source.data = {x: source.data.x, y: frames[name][slider.value]}
@@ -36,6 +42,6 @@ render = ({model, el}) => {
     show(0)
   })
   play(!matchMedia("(prefers-reduced-motion: reduce)").matches)
-  const timer = setInterval(() => owner && isPlaying && !document.hidden && el.checkVisibility() && show(1), FRAME_MILLISECONDS)
+  const timer = setInterval(() => owner && isPlaying && !document.hidden && isShown(el) && show(1), FRAME_MILLISECONDS)
   model.on("remove", () => clearInterval(timer))
 }

@@ -1,20 +1,21 @@
-// Follows figure.js. Keeps a `Plot`'s figure in step with the server's picture, and reports the visitor's gestures.
+// Keeps a `Plot`'s figure in step with the server's picture, and reports the visitor's gestures.
+
+import {create, hostOf, sender} from "sdof/dom.js"
+import {showFigure, textSize, USUAL_TEXT_PIXELS} from "sdof/figure.js"
 
 const KEYS = new Set(["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "Escape"])
 const NARROW_PIXELS = 600
-const SHORTEST_DRAG_PIXELS = 6
+export const SHORTEST_DRAG_PIXELS = 6
 
-render = ({model, el}) => {
+/** @param {import("sdof/dom.js").Context} context */
+export function render({model, el}) {
   const shown = new Map()
   let figure, frame, xRange
   let isShowing = false
   let isScrolling = false
   let panned = [] // the windows that the server has yet to echo
 
-  function send(message) {
-    model.send_msg(message)
-    el.dispatchEvent(new Event("message-sent", {bubbles: true, composed: true}))
-  }
+  const send = sender({model, el})
 
   function showLayers() {
     for (const [layer, columns] of Object.entries(model.columns)) {
@@ -94,8 +95,10 @@ render = ({model, el}) => {
       let narrow = false
       new ResizeObserver(() => {
         // Large type and thick lines crowd a plot as a small screen does.
-        const least = (NARROW_PIXELS * textSize(el)) / USUAL_TEXT_PIXELS
-        if (el.offsetWidth && narrow !== el.offsetWidth < least) send({narrow: (narrow = !narrow)})
+        const least = (NARROW_PIXELS * textSize(el.querySelector(".canvas"))) / USUAL_TEXT_PIXELS
+        if (!el.offsetWidth || narrow === el.offsetWidth < least) return
+        narrow = !narrow
+        send({narrow})
       }).observe(el)
     },
   }
@@ -105,15 +108,18 @@ render = ({model, el}) => {
   let origin
   const watch = (type, listener) => el.addEventListener(type, listener, {capture: true})
   watch("pointerdown", (event) => ([origin, dragged, isScrolling] = [event, 0, false]))
-  watch("pointermove", ({x, y}) => origin && (dragged = Math.max(dragged, Math.hypot(x - origin.x, y - origin.y))))
+  watch("pointermove", ({x, y}) => {
+    if (origin) dragged = Math.max(dragged, Math.hypot(x - origin.x, y - origin.y))
+  })
   watch("pointerup", () => (origin = null))
   watch("pointercancel", () => (isScrolling = true))
 
   // A `Rig` marks its moment with elements over the canvas, so that the figure is not painted again.
   let cursor
-  el.getRootNode().host.addEventListener("cursor", ({detail: {time, value}}) => {
+  hostOf(el).addEventListener("cursor", (event) => {
     if (!frame) return
-    cursor ??= el.appendChild(Object.assign(document.createElement("div"), {className: "cursor", innerHTML: "<i></i>"}))
+    const {time, value} = /** @type {CustomEvent} */ (event).detail
+    cursor ??= el.appendChild(create("div", {className: "cursor", innerHTML: "<i></i>"}))
     const {bbox, x_scale, y_scale} = frame()
     const [x, y] = [x_scale.compute(time), y_scale.compute(value)]
     cursor.hidden = !(x >= bbox.left && x <= bbox.right)
@@ -133,7 +139,7 @@ render = ({model, el}) => {
   Object.assign(el, {role: model.keys ? "application" : "img", ariaLabel: `${model.description}. ${model.keys}`.trim()})
   if (model.keys) {
     el.tabIndex = 0
-    el.append(Object.assign(document.createElement("span"), {className: "keys", ariaHidden: true, textContent: model.keys}))
+    el.append(create("span", {className: "keys", ariaHidden: "true", textContent: model.keys}))
     el.addEventListener("keydown", (event) => {
       if (!KEYS.has(event.key) || event.altKey || event.metaKey) return
       event.preventDefault()

@@ -1,4 +1,8 @@
-// Follows file_input.js and sensors.js. Records from a sensor while a dialog shows it, then offers the file.
+// Records from a sensor while a dialog shows it, then offers the file.
+
+import {create, isShown, save} from "sdof/dom.js"
+import {showChooser} from "sdof/file_input.js"
+import {extremes, openMicrophone, openMotion} from "sdof/sensors.js"
 
 const PAINT_MILLISECONDS = 80
 const SHOWN_DECIBELS = 70
@@ -47,7 +51,12 @@ function blank(canvas) {
   Object.assign(canvas, {width: width * devicePixelRatio, height: height * devicePixelRatio})
   const pen = canvas.getContext("2d")
   pen.scale(devicePixelRatio, devicePixelRatio)
-  Object.assign(pen, {strokeStyle: getComputedStyle(canvas).color, lineWidth: 1.5, lineJoin: "round", font: "12px system-ui"})
+  Object.assign(pen, {
+    strokeStyle: getComputedStyle(canvas).color,
+    lineWidth: 1.5,
+    lineJoin: "round",
+    font: "12px system-ui",
+  })
   return [pen, width, height]
 }
 
@@ -75,11 +84,13 @@ function paintSpectrum(canvas, points, lowest, highest) {
   for (const tick of [0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 10000]) {
     if (x(tick) > 18 && x(tick) < width - 24) pen.fillText(`${tick} Hz`, x(tick), height - 3)
   }
-  for (const [frequency, decibels] of shown) pen.lineTo(x(frequency), 4 + (floor - 4) * Math.min((top - decibels) / SHOWN_DECIBELS, 1))
+  for (const [frequency, decibels] of shown)
+    pen.lineTo(x(frequency), 4 + (floor - 4) * Math.min((top - decibels) / SHOWN_DECIBELS, 1))
   pen.stroke()
 }
 
-render = ({model, el}) => {
+/** @param {import("sdof/dom.js").Context} context */
+export function render({model, el}) {
   const {offer, send} = showChooser({model, el})
   const dialog = document.createElement("dialog")
   dialog.innerHTML = `<header><h2 id="title"></h2><span class="clock"></span></header>
@@ -108,7 +119,8 @@ render = ({model, el}) => {
       (stretch) => {
         heard.push(stretch)
         if (stretch.clips) part(".clipping").hidden = false
-        if (source && stretch.time + 1 > Math.min(model.most_seconds, model.most_bytes / source.bytesASecond)) finish(true, "full")
+        if (source && stretch.time + 1 > Math.min(model.most_seconds, model.most_bytes / source.bytesASecond))
+          finish(true, "full")
       },
       () => finish(true, "lost"),
     )
@@ -117,11 +129,12 @@ render = ({model, el}) => {
     part(".clock").textContent = part(".reach").textContent = ""
     const timer = setInterval(() => {
       // The browser's Back button can take the page, and the sign that it is recording, out of sight.
-      if (document.hidden || !el.checkVisibility()) finish(true, "hidden")
+      if (document.hidden || !isShown(el)) finish(true, "hidden")
       if (heard.length < 3) return
       const rate = source.rate()
       part(".clock").textContent = `${heard.at(-1).time.toFixed(1)} s`
-      part(".reach").textContent = `${Math.round(rate)} samples a second can show frequencies below ${Math.round(rate / 2)} Hz.`
+      part(".reach").textContent =
+        `${Math.round(rate)} samples a second can show frequencies below ${Math.round(rate / 2)} Hz.`
       paintSignal(part(".signal"), source.trace?.(Math.ceil(kind.shownSeconds * rate)) ?? heard, kind.shownSeconds)
       paintSpectrum(part(".spectrum"), source.spectrum(), kind.lowest, rate / 2)
       if (part("input").checked && hasRungDown(heard, kind)) finish(true)
@@ -139,7 +152,11 @@ render = ({model, el}) => {
     if (!keep) return
     if (source.isSilent()) throw problem === "hidden" ? "hidden_early" : "silent"
     const now = new Date()
-    const stamp = new Date(now - 60_000 * now.getTimezoneOffset()).toISOString().slice(0, 19).replace("T", "_").replaceAll(":", "-")
+    const stamp = new Date(now.getTime() - 60_000 * now.getTimezoneOffset())
+      .toISOString()
+      .slice(0, 19)
+      .replace("T", "_")
+      .replaceAll(":", "-")
     const file = new File(source.contents(), `${name}_${stamp}.${source.suffix}`)
     for (const old of files.keys()) if (old !== model.shown) files.delete(old)
     files.set(file.name, file)
@@ -163,25 +180,20 @@ render = ({model, el}) => {
   }
 
   for (const name of Object.keys(KINDS)) {
-    const button = Object.assign(document.createElement("button"), {className: "record", textContent: `Record ${name}`})
+    const button = create("button", {className: "record", textContent: `Record ${name}`})
     button.classList.toggle("off", !isSecureContext)
     button.addEventListener("click", () => record(name))
     el.append(button)
   }
   if (!isSecureContext) {
     const textContent = "Recording is off, because this address is not HTTPS. Press either button for what to do."
-    el.append(Object.assign(document.createElement("p"), {className: "insecure", textContent}))
+    el.append(create("p", {className: "insecure", textContent}))
   }
   part(".stop").addEventListener("click", () => finish(true))
   part(".discard").addEventListener("click", () => finish(false))
   dialog.addEventListener("close", () => dialog.open || finish(true)) // by Escape, or a phone's Back gesture
   document.addEventListener("visibilitychange", () => document.hidden && finish?.(true, "hidden"))
   model.on("remove", () => finish?.(false))
-  model.on("msg:custom", ({save}) => {
-    if (!files.has(save)) return
-    const href = URL.createObjectURL(files.get(save))
-    Object.assign(document.createElement("a"), {href, download: save}).click()
-    setTimeout(() => URL.revokeObjectURL(href), 60_000)
-  })
+  model.on("msg:custom", (message) => files.has(message.save) && save(message.save, files.get(message.save)))
   el.append(dialog)
 }

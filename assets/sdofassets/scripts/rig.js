@@ -1,4 +1,7 @@
-// Follows speaker.js. Draws a `Rig`, and plays its motion. Nothing travels to the server until the visitor lets go of the mass.
+// Draws a `Rig`, and plays its motion. Nothing travels to the server until the visitor lets go of the mass.
+
+import {hostOf, isShown, sender} from "sdof/dom.js"
+import {createSpeaker} from "sdof/speaker.js"
 
 const FRAME_MILLISECONDS = 30
 const BUSY_FRAME_MILLISECONDS = 160
@@ -16,8 +19,11 @@ const PARTS = `
 
 // The Catmull–Rom curve, which passes through every sample. A missing sample gives NaN.
 function between(values, index) {
-  const whole = Math.floor(index), part = index - whole
-  const [before, from, to, after] = [-1, 0, 1, 2].map((step) => values[Math.min(Math.max(whole + step, 0), values.length - 1)])
+  const whole = Math.floor(index),
+    part = index - whole
+  const [before, from, to, after] = [-1, 0, 1, 2].map(
+    (step) => values[Math.min(Math.max(whole + step, 0), values.length - 1)],
+  )
   if (!part) return from
   if (Number.isNaN(before + after)) return from + part * (to - from)
   const cubic = 3 * (from - to) + after - before
@@ -27,50 +33,85 @@ function between(values, index) {
 // Lays the parts out in the pixels of `svg`, and returns the function that moves them.
 function build(svg, {width, height, text}, {mass, stiffness, damping, labels}) {
   const part = (name) => svg.querySelector(`.${name}`)
-  const set = (name, values) => Object.entries(values).forEach(([key, value]) => part(name).setAttribute(key, value))
-  const unit = Math.min(height / 190, width / 200, Math.max((width - 9 * text) / 92, 0.6), 2.6), middle = width / 2, ceiling = 9 * unit
+  function set(name, values) {
+    for (const [key, value] of Object.entries(values)) part(name).setAttribute(key, value)
+  }
+  const unit = Math.min(height / 190, width / 200, Math.max((width - 9 * text) / 92, 0.6), 2.6),
+    middle = width / 2,
+    ceiling = 9 * unit
   const block = {width: (86 + 30 * mass) * unit, height: (22 + 18 * mass) * unit}
   // The piston stays inside the cylinder and the mass below it, so the stroke fits into the height twice.
   const travel = Math.min((height - ceiling - 58 * unit) / 4, 90 * unit)
-  const mouth = ceiling + 2 * travel + 12 * unit, rest = mouth + travel + 4 * unit
+  const mouth = ceiling + 2 * travel + 12 * unit,
+    rest = mouth + travel + 4 * unit
   const [left, right] = [middle - 25 * unit, middle + 25 * unit]
-  const bore = (6 + 8 * damping) * unit, coil = (9 + 4 * stiffness) * unit, turns = Math.round(9 - 4 * stiffness)
+  const bore = (6 + 8 * damping) * unit,
+    coil = (9 + 4 * stiffness) * unit,
+    turns = Math.round(9 - 4 * stiffness)
   const plunger = ceiling + travel + 8 * unit - rest
 
   svg.style.setProperty("--unit", `${unit}px`)
   set("support", {d: `M${middle - 62 * unit} ${ceiling}h${124 * unit}`})
-  set("hatching", {d: Array.from({length: 13}, (_, i) => `M${middle + (10 * i - 62) * unit} ${ceiling}l${6 * unit} ${-7 * unit}`).join("")})
+  set("hatching", {
+    d: Array.from({length: 13}, (_, i) => `M${middle + (10 * i - 62) * unit} ${ceiling}l${6 * unit} ${-7 * unit}`).join(
+      "",
+    ),
+  })
   set("rest", {d: `M${middle - 84 * unit} ${rest + block.height / 2}h${168 * unit}`})
-  set("oil", {x: right - bore, y: ceiling + 4 * unit, width: 2 * bore, height: mouth - ceiling - 4 * unit, opacity: 0.12 + 0.8 * damping})
-  set("cylinder", {d: `M${right} ${ceiling}v${4 * unit}M${right - bore} ${mouth}V${ceiling + 4 * unit}h${2 * bore}V${mouth}`})
+  set("oil", {
+    x: right - bore,
+    y: ceiling + 4 * unit,
+    width: 2 * bore,
+    height: mouth - ceiling - 4 * unit,
+    opacity: 0.12 + 0.8 * damping,
+  })
+  set("cylinder", {
+    d: `M${right} ${ceiling}v${4 * unit}M${right - bore} ${mouth}V${ceiling + 4 * unit}h${2 * bore}V${mouth}`,
+  })
   set("rod", {d: `M${right} 0V${plunger}`})
-  set("piston", {d: `M${right - bore + 2 * unit} ${plunger}h${2 * bore - 4 * unit}`, "stroke-width": (3 + 3 * damping) * unit})
+  set("piston", {
+    d: `M${right - bore + 2 * unit} ${plunger}h${2 * bore - 4 * unit}`,
+    "stroke-width": (3 + 3 * damping) * unit,
+  })
   set("spring", {"stroke-width": (1.2 + 3 * stiffness) * unit})
   set("block", {x: middle - block.width / 2, ...block, rx: 5 * unit})
   set("grip", {x: middle - block.width / 2, y: block.height / 2 - 24, width: block.width, height: 48})
   set("m", {x: middle, y: block.height / 2})
   set("k", {x: left - coil - 7 * unit, y: ceiling + travel})
   set("c", {x: right + bore + 7 * unit, y: ceiling + travel})
-  ;["m", "k", "c"].forEach((name, index) => (part(name).textContent = labels[index]))
+  for (const [index, name] of ["m", "k", "c"].entries()) part(name).textContent = labels[index]
   const [spring, moving, arrow] = ["spring", "moving", "force"].map(part)
 
   // Both are shares of their reach, and positive upwards.
   function move(position, force) {
-    const top = rest - position * travel, lead = 5 * unit, pitch = (top - ceiling - 2 * lead) / (2 * turns)
-    const zigzag = Array.from({length: 2 * turns}, (_, i) => `L${left + (i % 2 ? coil : -coil)} ${ceiling + lead + (i + 0.5) * pitch}`)
+    const top = rest - position * travel,
+      lead = 5 * unit,
+      pitch = (top - ceiling - 2 * lead) / (2 * turns)
+    const zigzag = Array.from(
+      {length: 2 * turns},
+      (_, i) => `L${left + (i % 2 ? coil : -coil)} ${ceiling + lead + (i + 0.5) * pitch}`,
+    )
     spring.setAttribute("d", `M${left} ${ceiling}v${lead}${zigzag.join("")}L${left} ${top - lead}V${top}`)
     moving.setAttribute("transform", `translate(0 ${top})`)
-    const length = -force * travel, head = Math.sign(length) * Math.min(Math.abs(length), 7 * unit)
+    const length = -force * travel,
+      head = Math.sign(length) * Math.min(Math.abs(length), 7 * unit)
     const start = `M${middle + block.width / 2 + 11 * unit} ${block.height / 2}`
-    arrow.setAttribute("d", force ? `${start}v${length}m${-0.7 * head} ${-head}l${0.7 * head} ${head}l${0.7 * head} ${-head}` : "")
+    arrow.setAttribute(
+      "d",
+      force ? `${start}v${length}m${-0.7 * head} ${-head}l${0.7 * head} ${head}l${0.7 * head} ${-head}` : "",
+    )
   }
   return {move, travel}
 }
 
+/** @param {import("sdof/dom.js").Context} context */
 export function render({model, el}) {
   el.innerHTML = `<svg role="img">${PARTS}</svg><div class="player"><button id="play"></button><span></span><button id="listen"></button></div>`
   const speaker = createSpeaker()
-  const [svg, button, listen, caption, handle] = ["svg", "#play", "#listen", "span", ".mass"].map((selector) => el.querySelector(selector))
+  const svg = el.querySelector("svg")
+  const [button, listen] = el.querySelectorAll("button")
+  const caption = el.querySelector("span")
+  const handle = /** @type {SVGGElement} */ (el.querySelector(".mass"))
   const calm = matchMedia("(prefers-reduced-motion: reduce)")
   let drawing, size, frame, timer, last, take, grabbed, watch, shownAt
   let index = 0 // of the sample on show, with its fraction
@@ -80,10 +121,7 @@ export function render({model, el}) {
   let isInSight = false
   let isListening = false
 
-  function send(message) {
-    model.send_msg(message)
-    el.dispatchEvent(new Event("message-sent", {bubbles: true, composed: true}))
-  }
+  const send = sender({model, el})
 
   function showPlayer() {
     listen.hidden = !model.audible
@@ -98,7 +136,7 @@ export function render({model, el}) {
     else speaker.stop()
     // On another page there would be no button to stop it.
     clearInterval(watch)
-    if (wanted) watch = setInterval(() => svg.checkVisibility() || hear(false), WATCH_MILLISECONDS)
+    if (wanted) watch = setInterval(() => isShown(svg) || hear(false), WATCH_MILLISECONDS)
     showPlayer()
     send({listening: wanted})
   }
@@ -110,14 +148,16 @@ export function render({model, el}) {
   function show() {
     const {values, force, start, sample_rate, centre, reach} = model.motion ?? {}
     const isMoving = values && held === null
-    const time = isMoving ? start + index / sample_rate : NaN, value = isMoving ? between(values, index) : NaN
+    const time = isMoving ? start + index / sample_rate : NaN,
+      value = isMoving ? between(values, index) : NaN
     if (!isMoving) position = held ?? 0
     else if (!Number.isNaN(value)) position = clamp((value - centre) / reach)
     drawing?.move(position, isMoving && force ? clamp(between(force, index)) : 0)
     shownAt = performance.now()
-    el.moment = {time, value, position}
-    for (const plot of el.getRootNode().host.parentNode?.children ?? []) {
-      if (model.cursors.includes(plot.slot)) plot.dispatchEvent(new CustomEvent("cursor", {detail: el.moment}))
+    const moment = {time, value, position}
+    Object.assign(el, {moment})
+    for (const plot of hostOf(el).parentElement?.children ?? []) {
+      if (model.cursors.includes(plot.slot)) plot.dispatchEvent(new CustomEvent("cursor", {detail: moment}))
     }
   }
 
@@ -127,7 +167,7 @@ export function render({model, el}) {
     if (index > end()) index = repeats ? 0 : end()
     last = now
     // While a slider waits for its answer, the plots have first call on the browser.
-    const isPageBusy = el.getRootNode().host.parentNode?.hasAttribute?.("data-busy")
+    const isPageBusy = hostOf(el).parentElement?.hasAttribute("data-busy")
     if (!isPageBusy || now - shownAt > BUSY_FRAME_MILLISECONDS || isOver()) show()
     if (isOver()) schedule()
     else timer = setTimeout(() => (frame = requestAnimationFrame(advance)), FRAME_MILLISECONDS - 8)
@@ -147,8 +187,15 @@ export function render({model, el}) {
     showPlayer()
     svg.ariaLabel = "A mass that hangs from a spring and a damper"
     svg.role = model.draggable ? "group" : "img"
-    for (const [name, value] of Object.entries({tabindex: 0, role: "slider", "aria-orientation": "vertical", "aria-valuemin": -100, "aria-valuenow": 0, "aria-label": "The mass. Up and down arrows pull it; Enter lets go."})) {
-      if (model.draggable) handle.setAttribute(name, value)
+    for (const [name, value] of Object.entries({
+      tabindex: 0,
+      role: "slider",
+      "aria-orientation": "vertical",
+      "aria-valuemin": -100,
+      "aria-valuenow": 0,
+      "aria-label": "The mass. Up and down arrows pull it; Enter lets go.",
+    })) {
+      if (model.draggable) handle.setAttribute(name, String(value))
       else handle.removeAttribute(name)
     }
     show()
@@ -163,7 +210,7 @@ export function render({model, el}) {
 
   function hold(share) {
     held = clamp(share)
-    handle.ariaValueNow = Math.round(100 * held)
+    handle.ariaValueNow = String(Math.round(100 * held))
     show()
     schedule()
   }
@@ -181,7 +228,10 @@ export function render({model, el}) {
     grabbed = {y: event.clientY, position}
     hold(position)
   })
-  handle.addEventListener("pointermove", ({clientY}) => grabbed && hold(grabbed.position + (grabbed.y - clientY) / drawing.travel))
+  handle.addEventListener(
+    "pointermove",
+    ({clientY}) => grabbed && hold(grabbed.position + (grabbed.y - clientY) / drawing.travel),
+  )
   handle.addEventListener("lostpointercapture", release)
   // Browsers heed touch-action only on the outermost SVG element, and the rest of that should still scroll the page.
   handle.addEventListener("touchstart", (event) => model.draggable && event.preventDefault(), {passive: false})
@@ -213,10 +263,13 @@ export function render({model, el}) {
     rebuild()
   })
   // The cursor runs on while only its plot is in sight, so the margin is a screen's height.
-  const sighting = new IntersectionObserver((entries) => {
-    isInSight = entries.at(-1).isIntersecting
-    schedule()
-  }, {rootMargin: "100%"})
+  const sighting = new IntersectionObserver(
+    (entries) => {
+      isInSight = entries.at(-1).isIntersecting
+      schedule()
+    },
+    {rootMargin: "100%"},
+  )
   sizing.observe(svg)
   sighting.observe(svg)
   model.on(["mass", "stiffness", "damping", "labels", "caption", "draggable", "audible"], rebuild)

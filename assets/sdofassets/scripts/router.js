@@ -1,4 +1,6 @@
-// Follows layout.js. Ties the app's pages to the address bar and the browser's history, and watches the connection.
+// Ties the app's pages to the address bar and the browser's history, and watches the connection.
+
+import {showLayout} from "sdof/layout.js"
 
 const PING_MILLISECONDS = 5000
 const MOST_UNANSWERED_PINGS = 3
@@ -23,7 +25,8 @@ function watchConnection(model) {
 
 // Each page keeps its own position, which the browser cannot know: to it, they are one document.
 function keepScrolling(model) {
-  const isNewVisit = performance.getEntriesByType("navigation")[0]?.type === "navigate"
+  const [visit] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"))
+  const isNewVisit = visit?.type === "navigate"
   const positions = (!isNewVisit && history.state?.positions) || {}
   let page = model.page
   let awaited = positions[page] // after a reload, until the results have made the page long enough
@@ -52,7 +55,8 @@ function keepScrolling(model) {
   )
 }
 
-render = ({model, el}) => {
+/** @param {import("sdof/dom.js").Context} context */
+export function render({model, el}) {
   const {send, isAnswered} = showLayout({model, el})
   let timer
 
@@ -60,7 +64,8 @@ render = ({model, el}) => {
     clearTimeout(timer)
     el.removeAttribute("data-unlinked")
     // A link from before the visitor's last move would overwrite the entry that they have moved to.
-    if (isAnswered() && location.search !== `?${model.query}`) history.replaceState(history.state, "", `?${model.query}`)
+    if (isAnswered() && location.search !== `?${model.query}`)
+      history.replaceState(history.state, "", `?${model.query}`)
   }
 
   // Changing the address costs a browser a frame, and it limits how often that may happen, so a drag ends first.
@@ -71,7 +76,9 @@ render = ({model, el}) => {
   }
 
   el.addEventListener("click", (event) => {
-    const link = event.composedPath().find((node) => node.matches?.("a[href^='?']"))
+    const link = /** @type {HTMLAnchorElement[]} */ (event.composedPath()).find((node) =>
+      node.matches?.("a[href^='?']"),
+    )
     const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey
     if (!link || opensElsewhere || document.documentElement.dataset.connection === "lost") return
     event.preventDefault()
@@ -85,6 +92,10 @@ render = ({model, el}) => {
     if (document.documentElement.dataset.connection === "lost") location.reload()
     else send({query: location.search.slice(1)})
   })
+  const showMode = () =>
+    document.documentElement.toggleAttribute("data-presenting", new URLSearchParams(model.query).has("present"))
+  showMode()
+  model.on("query", showMode)
   model.on("query", writeLinkSoon)
   model.on("acknowledged", () => queueMicrotask(writeLink))
   model.on("title", () => (document.title = model.title))

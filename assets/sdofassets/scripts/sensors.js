@@ -27,7 +27,8 @@ const WORKLET = `registerProcessor("samples", class extends AudioWorkletProcesso
   }
 })`
 
-const extremes = (values) => values.reduce(([low, high], x) => [Math.min(low, x), Math.max(high, x)], [Infinity, -Infinity])
+export const extremes = (values) =>
+  values.reduce(([low, high], x) => [Math.min(low, x), Math.max(high, x)], [Infinity, -Infinity])
 
 const average = (values) => values.reduce((sum, x) => sum + x, 0) / values.length
 
@@ -39,12 +40,17 @@ function variance(values) {
 function waveFile(blocks, rate) {
   const bytes = blocks.reduce((sum, block) => sum + block.byteLength, 0)
   // One channel of 32-bit floats, as the browser gave them.
-  const format = [new Uint32Array([16]), new Uint16Array([3, 1]), new Uint32Array([rate, 4 * rate]), new Uint16Array([4, 32])]
+  const format = [
+    new Uint32Array([16]),
+    new Uint16Array([3, 1]),
+    new Uint32Array([rate, 4 * rate]),
+    new Uint16Array([4, 32]),
+  ]
   return ["RIFF", new Uint32Array([36 + bytes]), "WAVEfmt ", ...format, "data", new Uint32Array([bytes]), ...blocks]
 }
 
 // `hear` is given each stretch's time, its lowest and highest value, its level, and whether it clips.
-async function openMicrophone(hear, lost) {
+export async function openMicrophone(hear, lost) {
   const audio = {channelCount: 1, ...Object.fromEntries(PROCESSING.map((name) => [name, false]))}
   const stream = await navigator.mediaDevices.getUserMedia({audio}).catch(({name}) => {
     throw {NotAllowedError: "refused", SecurityError: "refused", NotFoundError: "absent"}[name] ?? "busy"
@@ -98,9 +104,11 @@ async function openMicrophone(hear, lost) {
 }
 
 // `hear` is given each reading's time, its swing about the recent mean, the recent level, and whether it clips.
-async function openMotion(hear) {
+export async function openMotion(hear) {
   if (!window.DeviceMotionEvent) throw "absent"
-  if ((await DeviceMotionEvent.requestPermission?.().catch(() => "denied")) === "denied") throw "refused"
+  // Only iOS has this request.
+  if ((await /** @type {any} */ (DeviceMotionEvent).requestPermission?.().catch(() => "denied")) === "denied")
+    throw "refused"
   const rows = []
   let start, arrived
 
@@ -121,7 +129,10 @@ async function openMotion(hear) {
     rows.push([time, ...values])
     arrived()
     const recent = column(liveliest(RECENT_READINGS), RECENT_READINGS)
-    const clips = values.some((value, axis) => Math.abs(value) > LEAST_RANGES[axis] && rows.at(-3)?.[axis + 1] === value && rows.at(-2)[axis + 1] === value)
+    const clips = values.some(
+      (value, axis) =>
+        Math.abs(value) > LEAST_RANGES[axis] && rows.at(-3)?.[axis + 1] === value && rows.at(-2)[axis + 1] === value,
+    )
     hear({time, swing: recent.at(-1) - average(recent), level: Math.sqrt(variance(recent)), clips})
   }
 
@@ -133,7 +144,10 @@ async function openMotion(hear) {
   })
   if (!isThere) {
     close()
-    const state = await navigator.permissions?.query({name: "accelerometer"}).then(({state}) => state, () => "")
+    const state = await navigator.permissions?.query({name: /** @type {PermissionName} */ ("accelerometer")}).then(
+      ({state}) => state,
+      () => "",
+    )
     throw state === "denied" ? "refused" : "absent"
   }
   const rate = () => (rows.length - 1) / rows.at(-1)[0]
@@ -156,7 +170,8 @@ async function openMotion(hear) {
       const tapered = values.map((x, row) => (x - mean) * Math.sin((Math.PI * (row + 0.5)) / values.length))
       return Array.from({length: 240}, (_, step) => {
         const frequency = (rate() / 2) * 300 ** ((step - 239) / 239)
-        const sum = (wave) => tapered.reduce((total, x, row) => total + x * wave(2 * Math.PI * frequency * times[row]), 0)
+        const sum = (wave) =>
+          tapered.reduce((total, x, row) => total + x * wave(2 * Math.PI * frequency * times[row]), 0)
         return [frequency, 20 * Math.log10(Math.hypot(sum(Math.cos), sum(Math.sin)))]
       })
     },

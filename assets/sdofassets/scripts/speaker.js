@@ -9,7 +9,10 @@ const LOBES = 8
 // Lanczos interpolation. A browser's own is linear, which would add a whistle to a record of few samples a cycle.
 function upsample(values, factor) {
   const sinc = (x) => (x ? Math.sin(Math.PI * x) / (Math.PI * x) : 1)
-  const kernel = Float32Array.from({length: 2 * LOBES * factor}, (_, i) => sinc(i / factor - LOBES) * sinc((i / factor - LOBES) / LOBES))
+  const kernel = Float32Array.from(
+    {length: 2 * LOBES * factor},
+    (_, i) => sinc(i / factor - LOBES) * sinc((i / factor - LOBES) / LOBES),
+  )
   const result = new Float32Array((values.length + 2 * LOBES) * factor)
   values.forEach((value, index) => {
     for (let i = 0; i < kernel.length; i++) result[index * factor + i] += value * kernel[i]
@@ -17,7 +20,7 @@ function upsample(values, factor) {
   return result.subarray(LOBES * factor, (values.length + LOBES) * factor)
 }
 
-function createSpeaker() {
+export function createSpeaker() {
   let context, playing
 
   function stop() {
@@ -28,7 +31,9 @@ function createSpeaker() {
 
   function play({values, sample_rate}) {
     stop()
-    const factor = Math.ceil(SMOOTH_RATE / sample_rate), samples = upsample(values, factor), rate = factor * sample_rate
+    const factor = Math.ceil(SMOOTH_RATE / sample_rate),
+      samples = upsample(values, factor),
+      rate = factor * sample_rate
     const buffer = context.createBuffer(1, Math.max(samples.length, SHORTEST_LOOP_SECONDS * rate), context.sampleRate)
     buffer.copyToChannel(samples, 0)
     const source = new AudioBufferSourceNode(context, {buffer, loop: true, playbackRate: rate / context.sampleRate})
@@ -40,6 +45,9 @@ function createSpeaker() {
   }
 
   // Browsers let sound begin only from a click.
-  const wake = () => (context ??= new AudioContext()).resume()
+  function wake() {
+    context ??= new AudioContext()
+    context.resume()
+  }
   return {wake, play, stop}
 }

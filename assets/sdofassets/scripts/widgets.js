@@ -1,14 +1,6 @@
-// The widgets of `components/widgets.py`, which follows this with the choice of one as `render`.
+// The widgets of `components/widgets.py`. Each exported function is one's `render`.
 
-function create(tag, properties = {}, ...children) {
-  const element = Object.assign(document.createElement(tag), properties)
-  element.append(...children)
-  return element
-}
-
-function announce(el) {
-  el.dispatchEvent(new Event("message-sent", {bubbles: true, composed: true}))
-}
+import {create, sender} from "sdof/dom.js"
 
 // Calls `show` with the server's state, but never while an input is unanswered, which would undo it under the hand.
 function connect({model, el}, show) {
@@ -17,8 +9,7 @@ function connect({model, el}, show) {
 
   function send(input) {
     held = null
-    model.send_msg({input, serial: ++serial})
-    announce(el)
+    sender({model, el})({input, serial: ++serial})
   }
 
   function follow() {
@@ -32,7 +23,11 @@ function connect({model, el}, show) {
   el.addEventListener("keydown", (event) => event.ctrlKey || event.metaKey || event.stopPropagation())
   show()
   // A drag sends only its newest position, once the last is answered.
-  return {send, drag: (input) => (model.acknowledged < serial ? (held = input) : send(input))}
+  function drag(input) {
+    if (model.acknowledged < serial) held = input
+    else send(input)
+  }
+  return {send, drag}
 }
 
 function textBox(model, send) {
@@ -44,13 +39,16 @@ function textBox(model, send) {
     isTyping = false
     send(box.value)
   })
-  return [box, (text) => isTyping || (box.value = text)]
+  function showText(text) {
+    if (!isTyping) box.value = text
+  }
+  return {box, showText}
 }
 
-function slider(context) {
+export function slider(context) {
   const {model} = context
-  const [box, showText] = textBox(model, (text) => link.send(text))
-  const range = create("input", {type: "range", min: 0, step: 1})
+  const {box, showText} = textBox(model, (text) => link.send(text))
+  const range = create("input", {type: "range", min: "0", step: "1"})
   const label = create("label", {htmlFor: model.key})
   const unit = create("span", {className: "unit"})
 
@@ -60,10 +58,10 @@ function slider(context) {
     label.textContent = range.ariaLabel = model.label
     unit.textContent = model.unit
     showText(text)
-    range.max = stops.length - 1
-    range.value = distances.indexOf(Math.min(...distances))
+    range.max = String(stops.length - 1)
+    range.valueAsNumber = distances.indexOf(Math.min(...distances))
     range.ariaValueText = `${text} ${model.unit}`
-    range.style.setProperty("--filled", `${(100 * range.value) / range.max}%`)
+    range.style.setProperty("--filled", `${(100 * range.valueAsNumber) / (stops.length - 1)}%`)
   }
 
   const link = connect(context, () => show(model.text))
@@ -75,9 +73,9 @@ function slider(context) {
   return create("div", {className: "scale"}, label, create("span", {}, box, unit), range)
 }
 
-function field(context) {
+export function field(context) {
   const {model} = context
-  const [box, showText] = textBox(model, (text) => link.send(text))
+  const {box, showText} = textBox(model, (text) => link.send(text))
   const link = connect(context, () => {
     Object.assign(box, {ariaLabel: model.label, placeholder: model.placeholder})
     showText(model.text)
@@ -86,7 +84,7 @@ function field(context) {
   return box
 }
 
-function checkbox(context) {
+export function checkbox(context) {
   const {model} = context
   const box = create("input", {type: "checkbox", id: model.key})
   const {send} = connect(context, () => (box.checked = model.value))
@@ -94,7 +92,7 @@ function checkbox(context) {
   return create("label", {className: "tick"}, box, model.label)
 }
 
-function menu(context) {
+export function menu(context) {
   const {model} = context
   const select = create("select", {id: model.key, ariaLabel: model.label})
   let listed

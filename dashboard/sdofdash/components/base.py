@@ -1,7 +1,7 @@
 """What all our components have in common."""
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import panel as pn
@@ -17,11 +17,6 @@ class Component(JSComponent):
 
     _linked_properties: Any = ()
     _bundle_path: Any = None  # or Panel would search the disk for one, for every instance
-
-    @classmethod
-    @cache  # Panel would tidy the script's indentation again for every instance
-    def _render_esm(cls, *arguments: Any, **options: Any) -> str:
-        return str(super()._render_esm(*arguments, **options))
 
     @cached_property  # Panel would list them all again for each one
     def _synced_params(self) -> list[str]:

@@ -21,7 +21,7 @@ class Figure(Component):
 
     specification = param.String(doc="The figure, from `specify`.")
 
-    _esm = script("hover", "figure")
+    _esm, _importmap = script("figure")
     _stylesheets: ClassVar = [stylesheet("figure")]
 
     def __init__(self, **params: Any) -> None:
@@ -32,7 +32,7 @@ class Figure(Component):
 class MovingBeam(Figure):
     """The figure of `moving_beam`, with the controls that play it."""
 
-    _esm = script("hover", "figure", "moving_beam")
+    _esm, _importmap = script("moving_beam")
 
 
 @no_instance_params
@@ -56,7 +56,7 @@ class Plot(Figure):
     key = param.String(doc="The key that was pressed last.")
     narrow = param.Boolean(doc="Whether the plot has only a phone's width.")
 
-    _esm = script("hover", "figure", "plot")
+    _esm, _importmap = script("plot")
     _rename: ClassVar = dict.fromkeys(("tap", "span", "window", "key", "narrow"))
 
     def __init__(self, view: type[View], **params: Any) -> None:
@@ -96,7 +96,7 @@ class EditablePlot(Plot):
 
     edit = param.Parameter(doc="The last edit's (row, point). A new point has no row, and a removed row no point.")
 
-    _esm = Plot._esm + script("editing")
+    _esm, _importmap = script("editing")
     _rename: ClassVar = Plot._rename | {"edit": None}
 
 

@@ -29,7 +29,7 @@ class Layout(Component):
     acknowledged = param.Integer(doc="The number of the browser's last message that has been handled.")
     clicked = param.String(doc="The `data-click` attribute of the element that was clicked last.")
 
-    _esm = script("layout", "saving", "room")
+    _esm, _importmap = script("room")
     _stylesheets: ClassVar = [stylesheet()]
     _rename: ClassVar = {"clicked": None}
     _render_policy = "manual"  # or a new child would take the others out of the page for a moment, and the focus too
@@ -93,7 +93,7 @@ class Router(Layout):
     moves = param.Integer(doc="How often the server itself has gone to another page, which Back must then undo.")
     has_upload = param.Boolean(doc="Whether a reload would lose a file.")
 
-    _esm = script("layout", "router")
+    _esm, _importmap = script("router")
 
     def __init__(self, navigate: Callable[[str], None], **params: Any) -> None:
         super().__init__(**params)

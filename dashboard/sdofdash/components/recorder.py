@@ -19,7 +19,7 @@ class Recorder(FileInput):
     most_seconds = param.Number(600, doc="And the length.")
     shown = param.String(doc="The name of the file on show. If it is a recording, the browser keeps it.")
 
-    _esm = script("file_input", "sensors", "recorder")
+    _esm, _importmap = script("recorder")
     _stylesheets: ClassVar = [stylesheet("widgets", "recorder")]
 
     def __init__(

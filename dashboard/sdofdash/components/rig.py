@@ -55,7 +55,7 @@ class Rig(Component):
     listening = param.Boolean(doc="Whether the visitor has Listen switched on, and so needs a sound.")
     released = param.Number(doc="Where the mass was let go, from −1 to 1 of the reach. It waits there for a restart.")
 
-    _esm = script("speaker", "rig")
+    _esm, _importmap = script("rig")
     _stylesheets: ClassVar = [stylesheet("figure", "rig")]
     _rename: ClassVar = {"released": None, "listening": None}
 

@@ -76,7 +76,7 @@ class Input(Component, WidgetBase):
 class Slider(Input):
     """A slider for a bounded number, beside a box that takes any value within the bounds."""
 
-    _esm = script("widgets") + "\nexport const render = slider"
+    _esm, _importmap = script("widgets", "slider")
 
     def _describe(self) -> dict[str, Any]:
         return super()._describe() | {"stops": json.dumps(stops(self._parameter))}
@@ -86,7 +86,7 @@ class Slider(Input):
 class Switch(Input):
     """A labelled checkbox."""
 
-    _esm = script("widgets") + "\nexport const render = checkbox"
+    _esm, _importmap = script("widgets", "checkbox")
 
 
 @no_instance_params
@@ -97,7 +97,7 @@ class Field(Input):
     fallback = param.Parameter(doc="The value to show in place of None.")
     autofocus = param.Boolean(doc="Whether it takes the focus whenever it appears.")
 
-    _esm = script("widgets") + "\nexport const render = field"
+    _esm, _importmap = script("widgets", "field")
 
     def _text(self) -> str:
         return f"{self.fallback:.8g}" if self.value is None and self.fallback is not None else super()._text()
@@ -113,7 +113,7 @@ class Menu(Input):
 
     options = param.Dict({}, doc="The values by their labels.")
 
-    _esm = script("widgets") + "\nexport const render = menu"
+    _esm, _importmap = script("widgets", "menu")
     _rename: ClassVar = {"options": None}
 
     def _describe(self) -> dict[str, Any]:
@@ -141,7 +141,7 @@ class FileInput(Component):
 
     label = param.String()
 
-    _esm = script("file_input")
+    _esm, _importmap = script("file_input")
     _stylesheets: ClassVar = [stylesheet("widgets")]
 
     def __init__(self, offered: Callable[[str, int], None], received: Callable[[bytes | None], None]) -> None:
