@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from sdofcore.readers.contents import SHORTEST_RECORD, Column, joined, listed, quoted, spectrum_error
+from sdofcore.readers.contents import SHORTEST_RECORD, Column, listed, quoted, spectrum_error
 from sdofcore.readers.labels import folded, has_word, split_label, words
-from sdofcore.readers.roles import Roles
+from sdofcore.readers.roles import Roles, on_same_clock, spare_notes
 from sdofcore.readers.spectra import is_peaks
 from sdofcore.sensors import ACCELEROMETER, GYROSCOPE, highest_peak, is_on_a_string, sensor_of
 
@@ -30,9 +30,11 @@ def choose(blocks: list[Roles], channel: Channels) -> tuple[Roles, list[Column],
     if not blocks:
         raise ValueError("the file has no signal, only times, counters or text; save the measured values too")
     if channel is None:
+        stored = [name for roles in spectra for name in _full_names(roles, True)]
+        notes = [f"Left out as a spectrum: {listed(stored)}."] if stored else []
         if swing := _swing(blocks):
-            return swing, swing.signals, [*_left_out(_with_first(swing, blocks)), _ONLY_THE_PULL]
-        return blocks[0], blocks[0].signals, _left_out(blocks)
+            return swing, swing.signals, [*_left_out(_with_first(swing, blocks)), *notes, _ONLY_THE_PULL]
+        return blocks[0], blocks[0].signals, _left_out(blocks) + notes
 
     keys = [channel] if isinstance(channel, str) or not np.iterable(channel) else list(channel)
     if not keys:
@@ -48,18 +50,10 @@ def choose(blocks: list[Roles], channel: Channels) -> tuple[Roles, list[Column],
             raise ValueError(f"there is no channel {key!r}; choose from {names}")
     # Parts that might have been separate recordings are joined if the user asks for it and their clocks agree.
     homes = [next((roles, column) for roles in blocks if (column := _find(roles, key, exact=False))) for key in keys]
-    if all(_same_clock(homes[0][0], roles) for roles, _ in homes):
+    if all(on_same_clock(homes[0][0], roles) and (roles.time or roles.block.tabular) for roles, _ in homes):
         named = [replace(column, name=f"{roles.block.title}/{column.name}".lstrip("/")) for roles, column in homes]
         return homes[0][0], named, []
     raise ValueError(f"the channels {listed(keys)} were not sampled together; read them one at a time")
-
-
-def _same_clock(first: Roles, second: Roles) -> bool:
-    if (first.block.rows, first.block.rate) != (second.block.rows, second.block.rate):
-        return False
-    if first.time and second.time:
-        return np.array_equal(first.time.values, second.time.values, equal_nan=True)
-    return first.block.tabular and first.time is second.time
 
 
 def _ranked(blocks: list[Roles]) -> list[Roles]:
@@ -107,9 +101,7 @@ def _full_names(roles: Roles, titled: bool) -> list[str]:
 
 
 def _left_out(blocks: list[Roles]) -> list[str]:
-    notes = []
-    if spare := [f"{quoted(column.name or 'unnamed')} ({reason})" for column, reason in blocks[0].spare]:
-        notes.append(f"Left out: {joined(spare)}.")
+    notes = spare_notes(blocks[0])
     others = [roles for roles in blocks[1:] if roles.block.rows >= min(SHORTEST_RECORD, blocks[0].block.rows)]
     if names := [name for roles in others for name in _full_names(roles, True)]:
         read = f"Read {quoted(blocks[0].block.title)}. " if blocks[0].block.title else ""

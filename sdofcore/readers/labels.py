@@ -46,13 +46,16 @@ _WORDS = {
     "velocity": r"vel[xyz]?|veloc\w*|gyr\w*|geschw\w*|vitesse|v[xyz]|\w*скорость|速度",
     "displacement": r"disp[lxyz]?|displacement|deflection|position|weg|auslenkung|deplacement|desplazamiento"
     r"|\w*перемещение|смещение|変位|位移",
-    "force": r"(?<!g )force|kraft|fuerza|forza|forca|load|hammer|excitation|сила",
+    "force": r"(?<!g )force|kraft|fuerza|forza|forca|load|hammer|excitation|forcing|forzante|сила",
 }
 _TIME = (
     r"\w*time(?:stamps?|s)?|stamp|ts|tout|tspan|tvec|elapsed|epoch|date|clock|millis|micros|seconds|secs?|year"
     r"|\w*zeit\w*|datum|temps|tiempo|tempo|tijd|tid|czas|cas|время|時間|時刻|时间"
 )
 RUN = r"run|trial|test|data ?set|experiment|exp|take|repeat|lauf|messung|versuch|essai|ensayo"
+_CHANNEL = r"ch|chan|channels?|sensors?|signals?|axis|ai|inputs?|outputs?|response|node|point|dof|x|y|z"
+# A seismometer's channel, such as HNZ or HN2.
+_SEED_CODE = r"[behs][hln](?:[enz]| [123])"
 _CYRILLIC_UNITS = str.maketrans("мскн", "mskn")
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 
@@ -84,7 +87,8 @@ def is_time_name(name: str) -> bool:
 
 
 def seconds_in(unit: str) -> float | None:
-    return _SECONDS_IN.get(folded(unit).rstrip("."))
+    # NetCDF's units go on to name their origin.
+    return _SECONDS_IN.get(folded(unit).partition(" since ")[0].rstrip("."))
 
 
 @lru_cache(maxsize=1024)
@@ -142,6 +146,11 @@ def is_time_label(label: str) -> bool:
 def names_sources(name: str) -> bool:
     """Whether a column of words under this name says which sensor or run each row comes from."""
     return not name or has_word(name, f"sensor|channel|axis|device|node|type|source|{RUN}")
+
+
+def is_channel_name(name: str) -> bool:
+    """Whether a file or a structure of this name is one channel of a recording, and not one of several runs."""
+    return not run_label(name) and (has_word(name, f"{_CHANNEL}|{_SEED_CODE}") or quantity_of(name, "") is not None)
 
 
 def run_label(name: str) -> str:

@@ -18,6 +18,7 @@ from sdofcore.readers.formats import Source, read_blocks
 from sdofcore.readers.limits import Allowance, check_samples
 from sdofcore.readers.recordings import recordings
 from sdofcore.readers.timebase.rate import timed
+from sdofcore.readers.wraps import unwrapped
 from sdofcore.record import QUANTITIES, Record
 
 _FEWEST_ROWS = 8
@@ -115,8 +116,11 @@ def _cancellable(progress: Progress) -> Iterator[Progress]:
 
 def _stacked(columns: list[Column], tabular: bool) -> tuple[Floats, list[str]]:
     """The columns side by side, with NaN for whatever is no measurement, and notes if there is any."""
-    rows = len(columns[0].values)
+    rows, notes = len(columns[0].values), []
     check_samples(len(columns) * rows)
+    if tabular:
+        mended = [unwrapped(column) for column in columns]
+        columns, notes = [column for column, _ in mended], [note for _, own in mended for note in own]
     if len(columns) == 1:
         values, scale = columns[0].values[:, None], columns[0].scale
         values = np.ascontiguousarray(values, dtype=float) if scale == 1 else values * scale
@@ -128,7 +132,6 @@ def _stacked(columns: list[Column], tabular: bool) -> tuple[Floats, list[str]]:
             for column, target in zip(columns, values[first : first + piece].T, strict=True):
                 np.multiply(column.values[first : first + piece], column.scale, out=target, dtype=float)
 
-    notes = []
     if any(column.values.dtype.kind == "f" and not column.survey.is_finite for column in columns):
         missing = ~np.isfinite(values)
         values = np.where(missing, np.nan, values)

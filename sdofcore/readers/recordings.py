@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sdofcore._numerics.arrays import Mask
 from sdofcore.readers.contents import GLANCE, Block, Column, listed
 from sdofcore.readers.labels import RUN, has_word, run_label, words
-from sdofcore.readers.roles import Roles, assign_roles, with_steps_summed
+from sdofcore.readers.roles import Roles, assign_roles, spare_notes, with_steps_summed
 
 Rows = NDArray[np.intp]
 
@@ -22,7 +22,7 @@ def recordings(block: Block) -> list[Roles]:
     found = [assign_roles(with_steps_summed(block))]
     for split in (_stacked, _side_by_side, _by_run_label, _by_rate) if block.tabular else ():
         found = [part for roles in found for part in ([assign_roles(b) for b in split(roles)] or [roles])]
-    return found
+    return [_with_lag_noted(roles) for roles in found]
 
 
 def _stacked(roles: Roles) -> list[Block]:
@@ -86,8 +86,26 @@ def _is_like(time: Column, other: Column) -> bool:
     return time.dated == other.dated and not is_sparse and (time.unit == other.unit or own == others)
 
 
+def _lags(time: Column, other: Column) -> np.ndarray:
+    """How far apart the two are in each row, in steps; NaN where only one has a time."""
+    lags = np.abs(other.values - time.values.astype(float)) / (abs(np.median(time.steps)) or np.inf)
+    return lags[np.isfinite(time.values) | np.isfinite(other.values)]
+
+
 def _differ(time: Column, other: Column) -> bool:
-    return not np.allclose(time.values, other.values, rtol=0, atol=abs(np.median(time.steps)) / 2, equal_nan=True)
+    """Sensors that are read in turn keep within a step of each other, but for a late reading or a last row."""
+    return bool(np.mean(_lags(time, other) < 0.99) < 0.98)
+
+
+def _with_lag_noted(roles: Roles) -> Roles:
+    if not (time := roles.time) or not time.steps.size:
+        return roles
+    alike = (other for other in roles.other_times if other.rises and _is_like(time, other))
+    lag = max((float(np.median(np.nan_to_num(_lags(time, other), nan=1))) for other in alike), default=0.0)
+    if not 0.05 < lag < 0.99 or len(roles.signals) < 2:
+        return roles
+    note = f"The channels were sampled up to {lag:.2f} of a step apart, which shifts their phases in a mode's shape."
+    return replace(roles, block=replace(roles.block, notes=[*roles.block.notes, note]))
 
 
 def _by_run_label(roles: Roles) -> list[Block]:
@@ -135,7 +153,7 @@ def _by_rate(roles: Roles) -> list[Block]:
         rows = _with_equal_samples(rows) if is_held else rows
         columns = [replace(signal, values=_nearest(signal.values, rows)) for signal in signals]
         clocks = [replace(roles.time, values=roles.time.values[rows])] if roles.time else []
-        notes = list(block.notes)
+        notes = block.notes + spare_notes(roles)
         if signals[0] in sparse + held:
             how = "repeated until the next reading" if is_held else "given in only some rows"
             notes.append(f"Read at their own rate, as they are {how}: {listed(signal.name for signal in signals)}.")
@@ -164,7 +182,10 @@ def _is_held(signal: Column, time: Column | None) -> bool:
     lengths = np.diff(changes)[(levels > signal.head.min()) & (levels < signal.head.max())]
     if len(np.unique(levels)) < 8 or not lengths.size:
         return False
-    least_step = np.diff(np.unique(signal.head)).min()
+    # Levels that were computed differ in their last digits, or leave the converter's steps while the signal is lively.
+    spacings, small = np.diff(np.unique(signal.head)), np.percentile(jumps, 10)
+    is_quantum = np.mean(np.abs(jumps - small) < 0.01 * small) > 0.25
+    least_step = small if is_quantum else np.percentile(spacings[spacings > 1e-3 * small], 10)
     return bool(np.mean(lengths > 1) > max(0.2, 3 * np.mean(jumps < 3.5 * least_step)))
 
 

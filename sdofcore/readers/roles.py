@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sdofcore.readers.contents import Block, Column, FileError, quoted
+from sdofcore.readers.contents import Block, Column, FileError, joined, quoted
+from sdofcore.readers.derived import derived_columns
 from sdofcore.readers.labels import folded, has_word, is_time_name, quantity_of, seconds_in, words
-from sdofcore.readers.spectra import is_frequency_axis, is_transform, sign_of_spectrum
+from sdofcore.readers.spectra import is_frequency_axis, sign_of_spectrum, transforms
 from sdofcore.readers.timebase.stated import stated_rate
 
 _COUNTER = r"(?:sample|row|frame|packet|scan|line|point)?(?:s|index|idx|id|no|nr|num|number|count|counter|seq|n|i)?"
-_DERIVED = r"absolute?|betrag|magnitude|resultant|norm|total|tgf|atotal"
 _HOUSEKEEPING = r"temp|temperature?|battery|humidity|latitude|longitude|status|flags?|marker|label|accuracy|trigger"
 _ERROR_BAR = r"err|errors?|unc|uncertainty|sigma|std|stdev|sd"
 _TIME_STEP = r"time (?:diff\w*|delta|step|interval)|delta ?t(?:ime)?|^dt$"
-_SECOND_TIME = "another time column"
+_SECOND_TIME, _RATE = "another time column", "the sample rate"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Roles:
 def assign_roles(block: Block) -> Roles:
     numeric = [column for column in block.columns if not column.categories]
     filled = [column for column in numeric if column.head.size]
-    spare = [(column, "empty") for column in numeric if column.name and column not in filled]
+    spare = [(column, "empty") for column in numeric if column.name and not column.head.size]
     counters, times = _counters_and_times(filled) if block.tabular else ([], [])
     time = max(times, key=_merit_as_time, default=None) if len(times) > 1 else next(iter(times), None)
     spare += [(column, "a counter") for column in counters]
@@ -58,20 +58,35 @@ def assign_roles(block: Block) -> Roles:
             f"the column {quoted(time.name)} does not rise as a time would, while another does, "
             "as if the names were shifted; put each name above its own column"
         )
-    rest = [column for column in filled if column not in counters + times]
-    reasons = [_why_no_signal(column, rest) for column in rest] if len(rest) > 1 else [""] * len(rest)
+    clocks = {*counters, *times}
+    rest = [column for column in filled if column not in clocks]
+    reasons = _reasons(rest) if len(rest) > 1 else [""] * len(rest)
     if all(reasons):
         # With nothing better beside them, these columns are what the user means.
         reasons = [""] * len(rest)
     spare += [(column, reason) for column, reason in zip(rest, reasons, strict=True) if reason]
     signals = [column for column, reason in zip(rest, reasons, strict=True) if not reason]
     # Some loggers repeat their settings in every row.
-    rates = (stated_rate(column.name, column.head[0], column.unit) for column, reason in spare if reason == "constant")
+    settings = (column for column, reason in spare if reason in ("constant", _RATE))
+    rates = (stated_rate(column.name, float(np.median(column.head)), column.unit) for column in settings)
     block = replace(block, rate=block.rate or next(filter(None, rates), None))
     # A record of a sweep has a rising frequency too, but beside a real time column.
     is_timed = time is not None and (time.dated or _is_named_time(time, leads=True))
     spectrum = sign_of_spectrum(block, filled, time) if block.tabular and not is_timed else ""
     return Roles(block, time, next(iter(counters), None), _labelled(signals, block.title), spare, spectrum)
+
+
+def spare_notes(roles: Roles) -> list[str]:
+    spare = [f"{quoted(column.name or 'unnamed')} ({reason})" for column, reason in roles.spare]
+    return [f"Left out: {joined(spare)}."] if spare else []
+
+
+def on_same_clock(first: Roles, second: Roles) -> bool:
+    if (first.block.rows, first.block.rate) != (second.block.rows, second.block.rate):
+        return False
+    if first.time and second.time:
+        return np.array_equal(first.time.values, second.time.values, equal_nan=True)
+    return first.time is second.time
 
 
 def with_steps_summed(block: Block) -> Block:
@@ -89,23 +104,43 @@ def is_clock(column: Column, leads: bool) -> bool:
     """Whether a column holds times, by its label or, where it `leads` a table, by its even rise."""
     if column.dated or _is_named_time(column, leads):
         return True
-    return leads and not column.unit and not quantity_of(column.name, "") and column.runs_one_way
+    return leads and not column.unit and not quantity_of(column.name, "") and _keeps_running(column)
+
+
+def _keeps_running(column: Column) -> bool:
+    """A step response goes one way too, but then it settles."""
+    last_third = column.head[2 * len(column.head) // 3 :]
+    return column.runs_one_way and (len(column.head) < 30 or np.ptp(last_third) > 0.1 * np.median(np.abs(column.steps)))
 
 
 def _counters_and_times(columns: list[Column]) -> tuple[list[Column], list[Column]]:
     counters: list[Column] = []
     times: list[Column] = []
+    is_paired = len(columns) % 2 == 0 and all(
+        first.rises and first.runs_one_way and not second.runs_one_way
+        for first, second in zip(columns[::2], columns[1::2], strict=True)
+    )
     for position, column in enumerate(columns):
         if is_frequency_axis(column) and not _is_named_time(column, leads=False):
             continue
         steps = column.steps
-        leads = position == len(counters) and len(columns) > position + 1
+        # Where each signal has its own time, every other column leads a table.
+        leads = position % 2 == 0 if is_paired else position == len(counters) and len(columns) > position + 1
         by_ones = np.count_nonzero(steps == 1) > 0.7 * steps.size and np.all(steps % 1 == 0)
         if by_ones and len(columns) > 1 and not (column.dated or _is_named_time(column, leads)):
             counters.append(column)
         elif is_clock(column, leads):
             times.append(column)
+    if named := next((time for time in times if time.dated or _is_named_time(time, leads=False)), None):
+        times = [time for time in times if _is_named_time(time, leads=True) or time.dated or _keeps_pace(time, named)]
     return counters, times
+
+
+def _keeps_pace(column: Column, time: Column) -> bool:
+    """Whether it rises in proportion to the time, as a second clock does."""
+    rows = min(len(column.head), len(time.head))
+    own, others = (np.abs(values - values[0]) for values in (column.head[:rows], time.head[:rows]))
+    return bool(np.abs(own * others.max() - others * own.max()).max() <= 0.15 * own.max() * others.max())
 
 
 def _is_unnamed_clock(column: Column) -> bool:
@@ -130,21 +165,35 @@ def _merit_as_time(column: Column) -> tuple[bool, float, bool, bool]:
     return column.rises and is_filled, distinct, has_unit, column.dated
 
 
-def _why_no_signal(column: Column, columns: list[Column]) -> str:
-    if not column.steps.any() and column.extremes[0] == column.extremes[1]:
-        return "constant"
-    # A magnitude is never negative, unlike the absolute (as against relative) motion of a floor.
-    magnitude = has_word(column.name, _DERIVED) and column.extremes[0] >= 0
-    if magnitude and sum(other.unit == column.unit for other in columns) > 1:
-        return "derived from the others"
+def _reasons(columns: list[Column]) -> list[str]:
+    """Why each column is no signal; empty for one that is."""
+    primed = {f"{column.name}'" for column in columns}
+    known = dict.fromkeys(transforms(columns), "a spectrum")
+    known |= dict.fromkeys(filter(is_frequency_axis, columns), "a frequency axis")
     # A primed name may be a derivative too, but that changes sign.
-    is_primed = column.name.endswith("'") and any(other.name == column.name[:-1] for other in columns)
-    if (is_primed or has_word(column.name, _ERROR_BAR)) and column.extremes[0] >= 0:
-        return "an error bar"
-    if is_frequency_axis(column):
-        return "a frequency axis"
-    if is_transform(column, columns):
-        return "a spectrum"
+    bars = (c for c in columns if (c.name in primed or has_word(c.name, _ERROR_BAR)) and c.extremes[0] >= 0)
+    known |= dict.fromkeys(bars, "an error bar")
+    known |= dict.fromkeys(derived_columns([c for c in columns if c not in known]), "derived from the others")
+    if steps := [column for column in columns if _is_time_step(column)]:
+        known |= dict.fromkeys(steps if not all(map(_is_whole, columns)) else [], "the time between rows")
+    return ["constant" if _is_constant(c) else known.get(c) or _why_no_signal(c) for c in columns]
+
+
+def _is_constant(column: Column) -> bool:
+    return not column.steps.any() and column.extremes[0] == column.extremes[1]
+
+
+def _is_time_step(column: Column) -> bool:
+    """Milliseconds since the row before: none for the first, and then nearly always the same few."""
+    if column.name or column.head[0] != 0 or len(column.head) < 30:
+        return False
+    low, high = np.percentile(column.head, [5, 95])
+    return bool(0 < low <= high <= min(1.5 * low, 100)) and _is_whole(column)
+
+
+def _why_no_signal(column: Column) -> str:
+    if stated_rate(column.name, 1.0, column.unit) and np.ptp(column.head) < 0.2 * np.median(column.head):
+        return _RATE
     if quantity_of(column.name, column.unit):
         return ""
     if has_word(column.name, _HOUSEKEEPING) or folded(column.unit) in ("°c", "°f", "degc") or seconds_in(column.unit):

@@ -31,7 +31,7 @@ def sign_of_spectrum(block: Block, columns: list[Column], time: Column | None) -
         if ratios.std() < 0.1 * (ratios.mean() - 1):
             return "its first column rises in equal ratios, as frequencies do"
     others = [column for column in columns if column is not time]
-    if others and all(is_transform(column, others) for column in others):
+    if others and len(transforms(others)) == len(others):
         return "its values mirror themselves, as an FFT does"
     heights = [column for column in others if not _is_phase(column) or is_peaks(column)]
     if time and heights and all(map(is_peaks, heights)) and len(others) <= 2 * len(heights):
@@ -45,7 +45,7 @@ def _has_signal_beside_fft(columns: list[Column], rate: float) -> bool:
     """Along frequencies that span the whole sample rate, a spectrum mirrors itself, and what does not is none."""
     axes = [column for column in columns if is_frequency_axis(column)]
     is_two_sided = any(np.ptp(axis.extremes) > 0.9 * rate for axis in axes)
-    return is_two_sided and any(column not in axes and not is_transform(column, columns) for column in columns)
+    return is_two_sided and bool(set(columns) - set(axes) - transforms(columns))
 
 
 def _is_spectral(column: Column) -> bool:
@@ -79,18 +79,16 @@ def _is_nyquist_loop(real: Column, imaginary: Column) -> bool:
     return bool(np.abs(path[[0, -1]]).max() < 0.3 and area > 0.5 and np.abs(np.diff(path)).sum() < 10)
 
 
-def is_transform(column: Column, columns: list[Column]) -> bool:
-    """Whether the column is part of an FFT, which a workspace keeps beside its signal and at the same length."""
-    if _is_spectral(column):
-        return True
-    has_axis = any(map(is_frequency_axis, columns))
-    if not _is_mirrored(column):
-        return has_axis and is_peaks(column)
+def transforms(columns: list[Column]) -> set[Column]:
+    """The columns that are parts of an FFT, which a workspace keeps beside its signal and at the same length."""
+    has_axis, mirrored = any(map(is_frequency_axis, columns)), set(filter(_is_mirrored, columns))
     # A whole number of cycles mirrors itself too, so there must be some other sign.
-    return has_axis or any(is_peaks(other) and _is_mirrored(other) for other in columns)
+    found = mirrored if has_axis or any(map(is_peaks, mirrored)) else set()
+    return found | {column for column in columns if _is_spectral(column) or (has_axis and is_peaks(column))}
 
 
 def _is_mirrored(column: Column) -> bool:
     """Whether the values mirror themselves but for sign, as those of a real signal's FFT do, shifted or not."""
     halves = (column.values[1:], column.values) if len(column.values) > 16 else ()
-    return any(np.allclose(np.abs(half[:500]), np.abs(half[::-1][:500]), rtol=1e-6, atol=0) for half in halves)
+    ends = ((np.abs(half[:500], dtype=float), np.abs(half[::-1][:500], dtype=float)) for half in halves)
+    return any((np.abs(first - last) <= 1e-6 * last).all() for first, last in ends)

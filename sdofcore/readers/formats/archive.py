@@ -9,7 +9,9 @@ from sdofcore._numerics.progress import stage
 from sdofcore.readers.contents import Block, FileError, quoted
 from sdofcore.readers.formats import FILE_SUFFIXES, Source, read_blocks
 from sdofcore.readers.formats.foreign import refuse_foreign_zip
+from sdofcore.readers.labels import is_channel_name
 from sdofcore.readers.limits import LimitError, check_numbers
+from sdofcore.readers.roles import Roles, assign_roles, on_same_clock, spare_notes
 
 _MAX_MEMBERS = 100
 
@@ -75,4 +77,36 @@ def _members(archive: zipfile.ZipFile, source: Source) -> list[Block]:
     if not blocks:
         raise FileError(f"{faults[0][0]} in the zip file: {faults[0][1]}")
     notes = [f"Left out {name} in the zip file: {str(error).partition(';')[0]}." for name, error in faults]
-    return [replace(block, notes=block.notes + notes) for block in blocks]
+    return [replace(block, notes=block.notes + notes) for block in _with_channels_joined(blocks)]
+
+
+def _with_channels_joined(blocks: list[Block]) -> list[Block]:
+    """Members that are named as channels, hold one signal each and share a clock are one recording."""
+    groups: list[list[Roles]] = []
+    others = []
+    for block in blocks:
+        is_named = len(blocks) > 1 and is_channel_name(block.title.rpartition("/")[2])
+        roles = assign_roles(block) if is_named and not any(column.categories for column in block.columns) else None
+        if roles is None or len(roles.signals) != 1 or roles.spectrum:
+            others.append(block)
+        elif group := next((group for group in groups if _belongs(roles, group)), None):
+            group.append(roles)
+        else:
+            groups.append([roles])
+    alone = {group[0].block.title for group in groups if len(group) == 1}
+    kept = [block for block in blocks if block in others or block.title in alone]
+    return [_joined(group) for group in groups if len(group) > 1] + kept
+
+
+def _belongs(roles: Roles, group: list[Roles]) -> bool:
+    """A phone's different sensors are kept apart, but a force goes with its responses."""
+    quantities = {member.signals[0].quantity for member in (roles, *group)}
+    return len(quantities - {"force"}) < 2 and on_same_clock(group[0], roles)
+
+
+def _joined(group: list[Roles]) -> Block:
+    clock = group[0].time or group[0].counter
+    signals = [replace(roles.signals[0], name=f"{roles.block.title}/{roles.signals[0].name}") for roles in group]
+    notes = list(dict.fromkeys(note for roles in group for note in roles.block.notes + spare_notes(roles)))
+    notes.append(f"Read {len(group)} files in the zip file as the channels of one recording.")
+    return replace(group[0].block, columns=[clock, *signals] if clock else signals, title="", notes=notes)

@@ -17,7 +17,7 @@ from sdofcore.readers.contents import (
     quoted,
     spectrum_error,
 )
-from sdofcore.readers.labels import folded, has_word, is_unit, quantity_of, run_label, split_label, words
+from sdofcore.readers.labels import folded, has_word, is_channel_name, is_unit, quantity_of, split_label, words
 from sdofcore.readers.limits import check_columns
 from sdofcore.readers.roles import is_clock
 from sdofcore.readers.timebase.stated import stated_rate
@@ -28,7 +28,6 @@ Variables = dict[Path, np.ndarray]
 
 _NAME_LISTS = r"names|labels|channels|columns|headers?|colheaders|items"
 _UNIT_LISTS = r"units?|eu"
-_CHANNEL = r"ch|chan|channels?|sensors?|signals?|axis|ai|inputs?|outputs?|response|node|point|dof|x|y|z"
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,9 +198,9 @@ def _recordings(arrays: list[_Array]) -> dict[str, list[_Array]]:
     clocks = [array for array in arrays if array.clock]
     parents = list(dict.fromkeys(array.path[:-1] for array in arrays))
     leaves = Counter(array.path[-1:] for array in arrays)
-    are_channels = len(parents) > 1 and all(_is_channel(parent[-1]) for parent in parents if parent)
+    are_channels = len(parents) > 1 and all(is_channel_name(parent[-1]) for parent in parents if parent)
     owners: list[Path]
-    are_channels = are_channels or (len(clocks) > 1 and all(_is_channel(".".join(c.path[-1:])) for c in clocks))
+    are_channels = are_channels or (len(clocks) > 1 and all(is_channel_name(".".join(c.path[-1:])) for c in clocks))
     if len(clocks) > 1 and not (are_channels and _agree(clocks)):
         owners = [max(clocks, key=lambda clock: _kinship(array, clock)).path for array in arrays]
     elif max(leaves.values()) > 1 and not are_channels:
@@ -223,10 +222,6 @@ def _recordings(arrays: list[_Array]) -> dict[str, list[_Array]]:
     return {
         title: [_within(title, array) for array in group] for title, group in zip(titles, used.values(), strict=True)
     }
-
-
-def _is_channel(name: str) -> bool:
-    return not run_label(name) and (has_word(name, _CHANNEL) or quantity_of(name, "") is not None)
 
 
 def _agree(clocks: list[_Array]) -> bool:

@@ -85,6 +85,8 @@ def header_cells(line: str, separator: str, width: int) -> Row:
     ways = [own]
     if separator == SPACES or len(own) == 1:
         ways = [*(split(line, other) for other in "\t;,"), re.split(r"\s{2,}", line.strip()), own, line.split()]
+        if re.fullmatch(r"[^\W\d]{2,}(?:\.[^\W\d]{2,})+", line.strip()):
+            ways.append(line.strip().split("."))
     # A comma inside brackets divides nothing.
     ways.append(re.split(r",(?![^(\[]*[)\]])", line))
     return next((cells for cells in ways if sum(map(bool, cells)) == width), own)

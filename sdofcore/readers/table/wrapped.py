@@ -10,7 +10,7 @@ import numpy as np
 
 from sdofcore._numerics.arrays import Floats
 from sdofcore.readers.contents import Block, Column, FileError
-from sdofcore.readers.labels import is_time_name, quantity_of, quantity_of_unit
+from sdofcore.readers.labels import is_time_label, is_time_name, quantity_of, quantity_of_unit
 from sdofcore.readers.limits import check_samples
 from sdofcore.readers.table.header import rate_above
 
@@ -57,6 +57,8 @@ def find_wrapping(lines: list[str], count_lines: Callable[[], int]) -> Wrapping 
         paired = width % 2 == 0 and width > 2 and _is_even_rise(table[:, ::2].ravel())
         if not paired and (np.diff(table[:, 0]) >= 0).mean() > 0.95:
             continue
+        if paired and (_names_columns(lines[:first], width) or _are_separate(table[:, 1::2])):
+            continue
         count = _stated_count(lines[:first], width, count_lines) if _are_alike(table, 4) else None
         if count or paired or (_runs_along_lines(table) and not _names_columns(lines[:first], width)):
             return Wrapping(first, width, count, paired, decimal_comma)
@@ -84,6 +86,13 @@ def _are_alike(table: Floats, factor: float) -> bool:
     return bool(sizes.max() < factor * sizes.min())
 
 
+def _are_separate(table: Floats) -> bool:
+    """Whether each column is a signal of its own: smoother alone than taking turns with the others."""
+    down, along = (np.abs(np.diff(values, 2, axis=0)).mean() for values in (table, table.ravel()))
+    # One signal is smoother along the lines, and noise is as rough either way.
+    return bool(down < 0.7 * along) and not _runs_along_lines(table)
+
+
 def _runs_along_lines(table: Floats) -> bool:
     """Whether each value leads on to the next in its line, and the last to the next line, more than down a column."""
     if len(table) < 12:
@@ -108,6 +117,8 @@ def _names_columns(above: list[str], width: int) -> bool:
     cells = re.split(
         r"\s*[,;\t]\s*|\s+(?![(\[])", next((line for line in reversed(above) if line.strip()), "").strip("# ")
     )
+    if len(cells) == width > 2 and all(is_time_label(cell) for cell in cells[::2]):
+        return len(set(cells[1::2])) > 1
     return len(set(cells)) == len(cells) == width and all(
         len(c) < 4 or quantity_of(c, "") or is_time_name(c) for c in cells
     )

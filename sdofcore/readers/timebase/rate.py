@@ -1,6 +1,7 @@
 """The sample rate, from the caller, a time column or the file's settings, in that order."""
 
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from sdofcore.readers.timebase.grid import StampError, on_even_grid
 _LATEST_ORIGIN = 1000.0
 # Seconds from 1970 to the years 2001 and 2096.
 _EPOCH = (1e9, 4e9)
+_YEARS = r"(?:decimal )?year|(?:t|time|date|zeit) (?:in )?(?:a|yrs?|years?|jahre?)"
 _SINGLE_ROUNDING = 2.0**-25
 # Names whose unit is fixed by the program that writes them, with the steps that they can have in it. Xsens counts
 # microseconds in its wearable sensors and tenths of a millisecond in its others.
@@ -51,7 +53,7 @@ def timed(roles: Roles, values: Floats, sample_rate: float | None) -> tuple[Samp
             ) from None
         return Samples(values, stated, notes=[*doubts, f"The rows are taken as they stand, though {error}."]), "s"
 
-    if time and sample_rate is None and words(time.name) == ["year"]:
+    if time and sample_rate is None and re.fullmatch(_YEARS, " ".join(words(f"{time.name} {time.unit}"))):
         return samples, "year"
     seconds = _seconds_in_column(time) if time else None
     if time and seconds is None and sample_rate is None:
@@ -117,7 +119,9 @@ def _inferred_seconds(time: Column, roles: Roles, samples: Samples, stated: floa
     could_be_days = step < 1e-4 and (3e4 < samples.start < 6e4 or 7e5 < samples.start < 8e5)
     # No count of seconds is this large, but the digits of a date and a time run together are.
     is_huge = samples.start > _EPOCH[1]
-    if step < 0.99 and not (could_be_days or is_huge or time.unit):
+    # In 'time (source1)' the brackets say whose time it is.
+    has_unit = time.unit and not re.fullmatch(r"[^\W\d]{2,} ?#?\d+", time.unit)
+    if step < 0.99 and not (could_be_days or is_huge or has_unit):
         samples.notes.append(f"The time column{called} has no unit and was read as seconds.")
         return 1.0
     if stated:

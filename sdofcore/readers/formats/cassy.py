@@ -1,0 +1,42 @@
+"""CASSY Lab's .lab files: a list of quantities, their samples, and then any spectra and the state of the windows."""
+
+import io
+import re
+
+import pandas as pd
+
+from sdofcore.readers.contents import Block, Column, FileError
+from sdofcore.readers.formats import Source
+from sdofcore.readers.limits import check_columns, check_numbers
+
+# A name, a symbol and a unit, each on its line, and then the settings of its axis.
+_QUANTITY = re.compile(r"^([^-\d\n].*)\n(.+)\n(.*)\n((?:\S+ ){6,}\S+)$", re.MULTILINE)
+# The numbers of columns and rows stand above a table, whose cells end in tabs.
+_TABLE = re.compile(r"^(\d+) (\d+)\n(?=\S*\t)", re.MULTILINE)
+_SPECTRUM = re.compile(r"^10 4 .*\n.*\n\Z", re.MULTILINE)
+
+
+def read(source: Source) -> list[Block]:
+    text = source.file.read().decode("cp1252", errors="replace").replace("\r\n", "\n")
+    if not (table := _TABLE.search(text)):
+        raise FileError("the CASSY Lab file holds settings but no samples; save it again after measuring")
+    width, rows = int(table[1]), int(table[2])
+    check_columns(width)
+    check_numbers(width * rows)
+    cells = io.StringIO(text[table.end() :])
+    values = pd.read_csv(cells, sep="\t", header=None, usecols=range(1, width), nrows=rows, dtype=float).to_numpy()
+    notes = [f"The file is truncated: it has {len(values):,} of its {rows:,} rows."] if len(values) < rows else []
+
+    # The list always begins with the index, the time and the frequency. The table has the first two.
+    labels = []
+    for quantity in list(_QUANTITY.finditer(text, 0, table.start()))[3:]:
+        name, symbol, unit, axis = quantity.groups()
+        if _SPECTRUM.search(text[max(quantity.start() - 300, 0) : quantity.start()]):
+            notes.append(f"Left out the spectrum {symbol!r}.")
+        else:
+            # A unit's prefix is only for show: the numbers are stored without it.
+            labels.append((f"{name} {symbol}", unit if axis.split()[6] == "0" else unit[1:]))
+    if len(labels) != width - 2:
+        labels = [("", "")] * (width - 2)
+    columns = zip([("Time", "s"), *labels], values.T, strict=True)
+    return [Block([Column(name, samples, unit) for (name, unit), samples in columns], notes=notes)]
