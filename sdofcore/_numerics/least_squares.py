@@ -30,7 +30,8 @@ class DampedSteps:
     ) -> tuple[float, State] | None:
         """The cost and state that `evaluate` gives for the first step that lowers `cost`, or None if none does."""
         for _ in range(self.attempts):
-            trial = evaluate(np.linalg.solve(normal + self.damping * np.eye(gradient.size), gradient))
+            step = np.linalg.solve(normal + self.damping * np.eye(gradient.size), gradient)
+            trial = evaluate(np.asarray(step, float))
             if trial[0] < cost:
                 self.damping = max(self.damping / self.factor, self.least)
                 return trial
