@@ -69,7 +69,7 @@ class Client:
             while file.tell() < size:
                 await self._read_until(lambda: self._wanted)
                 wanted, self._wanted = self._wanted, None
-                chunk = {"serial": 1, "bytes": {"type": "bytes", "data": {"id": "0"}}}
+                chunk = {"serial": 1, "start": wanted["start"], "bytes": {"type": "bytes", "data": {"id": "0"}}}
                 self._send_message(chooser, chunk, file.read(wanted["stop"] - wanted["start"]))
         await self.settle()
 

@@ -41,7 +41,7 @@ class App(Viewer):
         super().__init__()
         self.pages: dict[str, Page] = {}
         self.router = Router(
-            lambda query: self.navigate(dict(parse_qsl(query, keep_blank_values=True))),
+            lambda query, is_revisit: self.navigate(dict(parse_qsl(query, keep_blank_values=True)), is_revisit),
             css=stylesheet("app", "invitation"),
         )
         self.invitation = Invitation.of_session(pn.state.curdoc)
@@ -58,7 +58,7 @@ class App(Viewer):
     def page(self) -> Page:
         return self.pages[self._key]
 
-    def navigate(self, query: Mapping[str, str]) -> None:
+    def navigate(self, query: Mapping[str, str], is_revisit: bool = False) -> None:
         """Show the page that `query` names: in the state that it holds or, if it holds none, as it was left."""
         self._key, complaints = read_option(query, "page", PAGES)
         if "present" in query:  # or else the mode stays, so that no link within a page need carry it
@@ -79,6 +79,8 @@ class App(Viewer):
             self.page.is_presenting = self._is_presenting
             if is_new or (state and state != self.page.link()):
                 complaints += self.page.open(state)
+            elif is_revisit and not state:
+                self.page.revisit()
             self.page.notice = "\n".join(complaints) or self.page.notice
         if is_new:
             self._views[self._key] = self.page.__panel__()
@@ -123,7 +125,6 @@ class App(Viewer):
             page=self._key,
             title=f"{PAGES[self._key][0]} · Oscillator identification",
             query=urlencode({"page": self._key, **self.page.link(), **mode}),
-            has_upload=any(page.has_upload for page in self.pages.values()),
         )
 
 

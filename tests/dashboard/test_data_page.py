@@ -38,12 +38,14 @@ def frequencies(page):
     return [float(number) for number in text(page, ".modes .frequency strong").split()]
 
 
-def offer(page, name, size, serial=1):
-    page.chooser._handle_msg({"name": name, "size": size, "serial": serial})
+def offer(page, name, size, **more):
+    chooser = page.shelf.chooser
+    chooser._handle_msg({"name": name, "size": size, "serial": max(chooser.files, default=0) + 1} | more)
 
 
-def send(page, chunk, serial=1):
-    page.chooser._handle_msg({"bytes": chunk, "serial": serial})
+def send(page, chunk, **more):
+    serial, start = page.shelf.chooser._asked
+    page.shelf.chooser._handle_msg({"bytes": chunk, "serial": serial, "start": start} | more)
 
 
 @pytest.mark.parametrize(
@@ -277,7 +279,7 @@ def test_visitors_share_the_space_for_records(monkeypatch):
     assert "space for records is full" in page.notice
     other.close()
     offer(page, "second.csv", 100 * 10**6)
-    assert page.transfer.upload.name == "second.csv"
+    assert page.shelf.transfer.upload.name == "second.csv"
 
     # A small file can hold a long record, so that counts too.
     monkeypatch.setattr(LIMITS, "spool_bytes", 1000)
@@ -291,13 +293,13 @@ def test_a_file_is_put_together_from_its_own_chunks_only(monkeypatch):
     page = opened("page=data")
     offer(page, "new.csv", 10, serial=2)
     for serial, chunk in ((2, b"0123"), (1, b"xxxx"), (2, b"4567")):
-        send(page, chunk, serial)
-    assert page.transfer.upload.spool.path.read_bytes() == b"01234567"
+        send(page, chunk, serial=serial)
+    assert page.shelf.transfer.upload.spool.path.read_bytes() == b"01234567"
 
     offer(page, "folder", 4096)
     send(page, None)
     assert "could not read folder" in page.notice
-    assert page.transfer is None
+    assert page.shelf.transfer is None
 
 
 def test_choosing_a_mode_during_an_upload_drops_neither():
@@ -383,9 +385,8 @@ def test_a_record_too_long_for_explore_is_refused_with_the_way_out(monkeypatch):
 
 def test_a_recording_that_cannot_be_fitted_can_still_be_downloaded(monkeypatch):
     page, sent = example("mast"), []
-    monkeypatch.setattr(page.chooser, "_send_msg", sent.append)
-    page.chooser._handle_msg({"recorded": "motion.csv"})
-    offer(page, "motion.csv", 20)
+    monkeypatch.setattr(page.shelf.chooser, "_send_msg", sent.append)
+    offer(page, "motion.csv", 20, recorded=True)
     send(page, b"time,x\n0,1\n0.01,2.0\n")
     click(page, "Download it")
-    assert (page.notice != "", sent[-1]) == (True, {"save": "motion.csv"})
+    assert (page.notice != "", sent[-1]) == (True, {"save": 1, "name": "motion.csv"})

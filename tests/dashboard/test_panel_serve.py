@@ -24,8 +24,7 @@ def test_panel_serve_runs_the_dashboard_folder(visit, serve, tmp_path):
         check_the_link_on_a_phone(visitor)
         upload_a_large_file_with_no_rate(visitor, tmp_path / "long.npy")
     expect(explorer.page.get_by_text("connection to the server is lost")).to_be_visible()
-    expect(explorer.page.get_by_text("Your file is not kept")).to_be_hidden()
-    expect(visitor.page.get_by_text("Your file is not kept")).to_be_visible()
+    expect(visitor.page.get_by_text("and any record of yours")).to_be_visible()
 
 
 def check_the_link_on_a_phone(visitor):

@@ -7,7 +7,6 @@ import os
 import re
 import shlex
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +29,16 @@ WATCH_TRACKS = """() => {
     const ask = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices)
     window.tracks = []
     navigator.mediaDevices.getUserMedia = (wanted) => ask(wanted).then((got) => (tracks.push(...got.getTracks()), got))
+}"""
+# Starts a recording and plays readings with their own time stamps, so that a busy computer changes nothing.
+FEEL = """async (button, readings) => {
+    button.click()
+    await new Promise((resolve) => setTimeout(resolve))
+    for (const [time, y, gamma] of readings) {
+        const reading = {accelerationIncludingGravity: {x: 0, y, z: 0}, rotationRate: {alpha: 0, beta: 0, gamma}}
+        const event = new DeviceMotionEvent("devicemotion", reading)
+        dispatchEvent(Object.defineProperty(event, "timeStamp", {value: 1000 * time}))
+    }
 }"""
 
 
@@ -156,6 +165,31 @@ def test_silence_and_a_hidden_tab_each_stop_the_microphone_with_a_message(listen
     assert strongest_mode(visitor)["frequency"] == pytest.approx(880, abs=0.1)
 
 
+def test_a_recording_outlives_its_connection_in_a_browser_without_checkvisibility(listen, tmp_path):
+    visitor = listen(tap(0.5))
+    page = visitor.page
+    page.add_init_script("""delete Element.prototype.checkVisibility
+        window.WebSocket = class extends WebSocket { constructor(...all) { super(...all); window.socket = this } }""")
+    visitor.reload()
+    start(visitor, "sound")
+    page.evaluate("socket.close()")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Save your last recording").click()
+    saved = read_record(download.value.path().rename(tmp_path / "tap.wav"))
+    page.wait_for_selector("html:not([data-unkept])")
+    page.get_by_role("button", name="Reload").click()
+    assert strongest_mode(visitor)["frequency"] == pytest.approx(identify(saved).strongest.frequency)
+
+
+def test_paused_audio_is_not_blamed_on_the_microphone(listen):
+    visitor = listen(tap(0.5))
+    visitor.page.evaluate("void (AudioContext.prototype.resume = AudioContext.prototype.suspend)")
+    dialog = start(visitor, "sound")
+    expect(dialog.get_by_role("button", name="Start")).to_be_visible()
+    visitor.click("Stop")
+    expect(visitor.notice).to_contain_text("kept its audio paused")
+
+
 def test_a_recording_stops_within_the_upload_limit(listen):
     visitor = listen(np.random.default_rng(1).normal(0, 0.01, 7 * RATE))
     start(visitor, "sound")
@@ -196,26 +230,13 @@ def test_a_phone_on_a_string_gives_the_swing_and_not_the_pull_at_twice_its_frequ
         rtol=1e-9,
     ).sol
     visitor = visit(address, width=390, height=844, touch=True)
-    session = visitor.page.context.new_cdp_session(visitor.page)
-
-    def feel(moment):
-        angle, rate = swing(moment)
-        pull = gravity * (math.cos(angle) + (rate / omega) ** 2)
-        for sensor, (x, y, z) in (("gyroscope", (0, 0, rate)), ("accelerometer", (0, pull, 0))):
-            reading = {"xyz": {"x": x, "y": y, "z": z}}
-            session.send("Emulation.setSensorOverrideReadings", {"type": sensor, "reading": reading})
-
-    for sensor in SENSORS:
-        session.send("Emulation.setSensorOverrideEnabled", {"enabled": True, "type": sensor})
-    session.send(
-        "Emulation.setSensorOverrideReadings", {"type": SENSORS[1], "reading": {"xyz": dict.fromkeys("xyz", 0)}}
-    )
-    feel(0)
-    dialog, began = start(visitor, "motion"), time.monotonic()
-    while (moment := time.monotonic() - began) < seconds:
-        feel(moment)
-        time.sleep(0.005)
-    assert re.search(r"can show frequencies below \d+ Hz", dialog.inner_text())
+    times = np.arange(0, seconds, 1 / 60)
+    angle, rate = swing(times)
+    # As a phone rounds them.
+    pull, turn = np.round([gravity * (np.cos(angle) + (rate / omega) ** 2), np.degrees(rate)], 1)
+    visitor.find("button.record").last.evaluate(FEEL, np.column_stack([times, pull, turn]).tolist())
+    dialog = visitor.page.get_by_role("dialog")
+    expect(dialog).to_contain_text("can show frequencies below 30 Hz")
     dialog.get_by_role("button", name="Stop").dispatch_event("click")
     mode = strongest_mode(visitor)
     assert mode["frequency"] == pytest.approx(0.8, rel=0.01)

@@ -1,7 +1,12 @@
 // A chosen or dropped file is only offered, by name and size. The server then asks for it chunk by chunk, so it can
 // refuse or stop at any point, and no message comes near the websocket's limit.
 
-import {create, isShown, sender} from "sdof/dom.js"
+import {create, isShown, save, sender} from "sdof/dom.js"
+import {openShelf} from "sdof/keeping.js"
+
+// A ping waits behind a chunk, so on a slow network the chunks are small, or the server would seem not to answer.
+const LEAST_CHUNK_BYTES = 2 ** 14
+const CHUNK_MILLISECONDS = 1000
 
 /** @param {import("sdof/dom.js").Context} context */
 export function showChooser({model, el}) {
@@ -9,14 +14,25 @@ export function showChooser({model, el}) {
   const button = create("button", {className: "primary", textContent: model.label})
   const veil = create("div", {className: "dropping", hidden: true})
   veil.textContent = "Drop the file to find its modes"
-  let offered = {file: null, serial: 0}
-
+  const shelf = openShelf(model.shelf)
   const send = sender({model, el})
+  let serial = Math.max(0, ...shelf.offers.map((each) => each.serial), shelf.memo?.newest ?? 0)
+  let last = {bytes: 0, time: 0}
 
-  function offer(file) {
+  function offer(file, recorded = false) {
     if (!file) return
-    offered = {file, serial: offered.serial + 1}
-    send({name: file.name, size: file.size, serial: offered.serial})
+    const offered = {serial: ++serial, name: file.name, size: file.size, recorded}
+    shelf.keep(offered, file)
+    send(offered)
+  }
+
+  // No bytes tell the server that the file cannot be read, as when it is a folder.
+  async function sendChunk({serial, start, stop}) {
+    const growth = start ? Math.min(CHUNK_MILLISECONDS / (performance.now() - last.time), 4) : 0
+    const length = Math.max(Math.round(last.bytes * growth), LEAST_CHUNK_BYTES)
+    const bytes = await shelf.read(serial, start, Math.min(stop, start + length))
+    last = {bytes: bytes?.byteLength ?? 0, time: performance.now()}
+    send({serial, start, bytes})
   }
 
   const takes = (event) => isShown(el) && event.dataTransfer.types.includes("Files")
@@ -41,15 +57,13 @@ export function showChooser({model, el}) {
   })
 
   model.on("label", () => (button.textContent = model.label))
-  model.on("msg:custom", async ({serial, start, stop}) => {
-    if (serial !== offered.serial) return
-    // No bytes tell the server that the file cannot be read, as when it is a folder or has been moved.
-    const bytes = await offered.file
-      .slice(start, stop)
-      .arrayBuffer()
-      .catch(() => null)
-    send({serial, bytes})
+  model.on("memo", () => shelf.remember(model.memo))
+  model.on("msg:custom", async (message) => {
+    if ("save" in message) save(message.name, new Blob([await shelf.read(message.save)]))
+    else if ("forget" in message) shelf.forget(message.forget)
+    else sendChunk(message)
   })
+  if (shelf.offers.length) send({kept: shelf.offers, memo: shelf.memo})
   el.append(chooser, button, veil)
   return {offer, send}
 }

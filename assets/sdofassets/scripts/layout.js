@@ -20,7 +20,6 @@ function morph(parent, wanted) {
     while (match && kind(match) !== kind(node)) match = isElement ? match.nextSibling : null
     if (!match) {
       parent.insertBefore(node, next)
-      if (isElement) /** @type {HTMLElement} */ (node.querySelector("[data-focus]"))?.focus({preventScroll: true})
       continue
     }
     removeUpTo(match)
@@ -55,6 +54,7 @@ export function showLayout({model, el}, decorate = (_content) => {}) {
   sheet.replaceSync(model.css)
   root.adoptedStyleSheets = [sheet]
   let serial = model.acknowledged
+  let clicked
 
   function send(message = {}) {
     el.toggleAttribute("data-busy", true)
@@ -71,7 +71,14 @@ export function showLayout({model, el}, decorate = (_content) => {}) {
   function showHtml() {
     const {content} = create("template", {innerHTML: model.html})
     decorate(content)
+    const isFirst = !root.firstChild
+    const known = new Set(root.querySelectorAll("[data-focus]"))
     morph(root, content)
+    const fresh = [.../** @type {NodeListOf<HTMLElement>} */ (root.querySelectorAll("[data-focus]"))].find(
+      (each) => !known.has(each),
+    )
+    fresh?.focus({preventScroll: true})
+    if (!isFirst) fresh?.scrollIntoView({block: "nearest"}) // a reload restores its own position
     showState()
   }
 
@@ -83,12 +90,15 @@ export function showLayout({model, el}, decorate = (_content) => {}) {
     })
   }
 
-  root.addEventListener("click", ({target}) => {
+  root.addEventListener("click", ({target, detail}) => {
     if (target.getRootNode() !== root) return
     const row = target.closest("tr")?.querySelector("input")
     if (row && target !== row) row.click()
     const bound = target.closest("[data-click]")
-    if (bound) send({click: bound.dataset.click})
+    // A double click must not press a button that its first click brought under the pointer.
+    if (!bound || (detail > 1 && bound.dataset.click !== clicked)) return
+    clicked = bound.dataset.click
+    send({click: clicked})
   })
   root.addEventListener("click", (event) => {
     // A browser does not look for a link's fragment inside a shadow root.

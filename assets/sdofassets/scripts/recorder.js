@@ -1,6 +1,6 @@
 // Records from a sensor while a dialog shows it, then offers the file.
 
-import {create, isShown, save} from "sdof/dom.js"
+import {create, isShown} from "sdof/dom.js"
 import {showChooser} from "sdof/file_input.js"
 import {extremes, openMicrophone, openMotion} from "sdof/sensors.js"
 
@@ -89,6 +89,14 @@ function paintSpectrum(canvas, points, lowest, highest) {
   pen.stroke()
 }
 
+// The app's notice of a failed connection has a link that saves the last recording with no server.
+function offerRescue(file) {
+  const link = /** @type {HTMLAnchorElement} */ (document.getElementById("rescue"))
+  if (!link) return
+  URL.revokeObjectURL(link.href)
+  Object.assign(link, {href: URL.createObjectURL(file), download: file.name, hidden: false})
+}
+
 /** @param {import("sdof/dom.js").Context} context */
 export function render({model, el}) {
   const {offer, send} = showChooser({model, el})
@@ -98,6 +106,7 @@ export function render({model, el}) {
     <canvas class="signal" role="img" aria-label="The signal as it arrives"></canvas>
     <canvas class="spectrum" role="img" aria-label="Its spectrum"></canvas>
     <p class="reach"></p>
+    <p class="suspended" role="alert" hidden>The browser has not started listening. <button>Start</button></p>
     <p class="clipping" role="alert" hidden>It clips: the signal is too strong for the sensor. Start again more gently.</p>
     <footer>
       <label class="tick"><input type="checkbox" checked>Stop when it has rung down</label>
@@ -105,7 +114,6 @@ export function render({model, el}) {
     </footer>`
   dialog.setAttribute("aria-labelledby", "title")
   const part = (selector) => dialog.querySelector(selector)
-  const files = new Map()
   let isBusy = false
   let finish // ends the recording in hand, with whether to keep it and any problem
 
@@ -122,12 +130,14 @@ export function render({model, el}) {
         if (source && stretch.time + 1 > Math.min(model.most_seconds, model.most_bytes / source.bytesASecond))
           finish(true, "full")
       },
-      () => finish(true, "lost"),
+      (problem) => finish(true, problem),
     )
     part("h2").textContent = kind.title
     part(".advice").textContent = kind.advice
     part(".clock").textContent = part(".reach").textContent = ""
+    part(".suspended button").onclick = source.resume
     const timer = setInterval(() => {
+      part(".suspended").hidden = !source.isSuspended?.()
       // The browser's Back button can take the page, and the sign that it is recording, out of sight.
       if (document.hidden || !isShown(el)) finish(true, "hidden")
       if (heard.length < 3) return
@@ -145,12 +155,13 @@ export function render({model, el}) {
     const awake = navigator.wakeLock?.request().catch(() => null)
 
     const {keep, problem} = await ended
+    const wasSuspended = source.isSuspended?.()
     source.close()
     clearInterval(timer)
     dialog.close()
     awake?.then((lock) => lock?.release())
     if (!keep) return
-    if (source.isSilent()) throw problem === "hidden" ? "hidden_early" : "silent"
+    if (source.isSilent()) throw problem === "hidden" ? "hidden_early" : wasSuspended ? "suspended" : "silent"
     const now = new Date()
     const stamp = new Date(now.getTime() - 60_000 * now.getTimezoneOffset())
       .toISOString()
@@ -158,10 +169,8 @@ export function render({model, el}) {
       .replace("T", "_")
       .replaceAll(":", "-")
     const file = new File(source.contents(), `${name}_${stamp}.${source.suffix}`)
-    for (const old of files.keys()) if (old !== model.shown) files.delete(old)
-    files.set(file.name, file)
-    send({recorded: file.name})
-    offer(file)
+    offerRescue(file)
+    offer(file, true)
     if (problem || source.warning) throw problem || source.warning
   }
 
@@ -193,7 +202,7 @@ export function render({model, el}) {
   part(".discard").addEventListener("click", () => finish(false))
   dialog.addEventListener("close", () => dialog.open || finish(true)) // by Escape, or a phone's Back gesture
   document.addEventListener("visibilitychange", () => document.hidden && finish?.(true, "hidden"))
+  addEventListener("beforeunload", (event) => dialog.open && event.preventDefault())
   model.on("remove", () => finish?.(false))
-  model.on("msg:custom", (message) => files.has(message.save) && save(message.save, files.get(message.save)))
   el.append(dialog)
 }

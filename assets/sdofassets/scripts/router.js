@@ -1,5 +1,6 @@
 // Ties the app's pages to the address bar and the browser's history, and watches the connection.
 
+import {forgetAfterAbsence} from "sdof/keeping.js"
 import {showLayout} from "sdof/layout.js"
 
 const PING_MILLISECONDS = 5000
@@ -20,7 +21,6 @@ function watchConnection(model) {
     unanswered = 0
     if (state.connection === "silent") delete state.connection
   })
-  model.on("has_upload", () => document.documentElement.toggleAttribute("data-upload", model.has_upload))
 }
 
 // Each page keeps its own position, which the browser cannot know: to it, they are one document.
@@ -57,6 +57,7 @@ function keepScrolling(model) {
 
 /** @param {import("sdof/dom.js").Context} context */
 export function render({model, el}) {
+  forgetAfterAbsence()
   const {send, isAnswered} = showLayout({model, el})
   let timer
 
@@ -90,7 +91,7 @@ export function render({model, el}) {
   model.on("moves", () => history.pushState(history.state, "", location.href))
   addEventListener("popstate", () => {
     if (document.documentElement.dataset.connection === "lost") location.reload()
-    else send({query: location.search.slice(1)})
+    else send({query: location.search.slice(1), is_revisit: true})
   })
   const showMode = () =>
     document.documentElement.toggleAttribute("data-presenting", new URLSearchParams(model.query).has("present"))

@@ -50,7 +50,7 @@ function waveFile(blocks, rate) {
 }
 
 // `hear` is given each stretch's time, its lowest and highest value, its level, and whether it clips.
-export async function openMicrophone(hear, lost) {
+export async function openMicrophone(hear, end) {
   const audio = {channelCount: 1, ...Object.fromEntries(PROCESSING.map((name) => [name, false]))}
   const stream = await navigator.mediaDevices.getUserMedia({audio}).catch(({name}) => {
     throw {NotAllowedError: "refused", SecurityError: "refused", NotFoundError: "absent"}[name] ?? "busy"
@@ -85,10 +85,15 @@ export async function openMicrophone(hear, lost) {
     close()
     throw "busy"
   }
-  track.addEventListener("ended", lost)
+  track.addEventListener("ended", () => end("lost"))
+  // As when a phone rings. Going on afterwards would join two stretches of sound.
+  const isSuspended = () => !["running", "closed"].includes(context.state)
+  context.addEventListener("statechange", () => blocks.length && isSuspended() && end("interrupted"))
   const rate = context.sampleRate
   return {
     close,
+    isSuspended,
+    resume: () => context.resume(), // which some browsers allow only from a tap
     warning: PROCESSING.some((name) => settings[name]) && "processed",
     suffix: "wav",
     rate: () => rate,

@@ -4,10 +4,10 @@ They are all imported together, because a browser learns of a component's class 
 """
 
 from sdofdash.components.figures import Figure, MovingBeam, Plot, Plots
+from sdofdash.components.files import FileInput, Offer, Recorder
 from sdofdash.components.layout import Layout, Router
-from sdofdash.components.recorder import Recorder
 from sdofdash.components.rig import Motion, Rig, Sound, look
-from sdofdash.components.widgets import Field, FileInput, Input, Menu, Slider, Switch
+from sdofdash.components.widgets import Field, Input, Menu, Slider, Switch
 
 __all__ = [
     "Field",
@@ -18,6 +18,7 @@ __all__ = [
     "Menu",
     "Motion",
     "MovingBeam",
+    "Offer",
     "Plot",
     "Plots",
     "Recorder",

@@ -84,18 +84,17 @@ class Layout(Component):
 class Router(Layout):
     """Handles links of the form `?…`, Back and Forward without loading the document again.
 
-    `navigate` is given the query of each address that the visitor goes to.
+    `navigate` is given the query of each address that the visitor goes to, and whether that was by Back or Forward.
     """
 
     page = param.String(doc="The name of the page on show. Each keeps its own scroll position.")
     query = param.String(doc="The query for the address bar.")
     title = param.String(doc="The browser tab's title.")
     moves = param.Integer(doc="How often the server itself has gone to another page, which Back must then undo.")
-    has_upload = param.Boolean(doc="Whether a reload would lose a file.")
 
     _esm, _importmap = script("router")
 
-    def __init__(self, navigate: Callable[[str], None], **params: Any) -> None:
+    def __init__(self, navigate: Callable[[str, bool], None], **params: Any) -> None:
         super().__init__(**params)
         self._navigate = navigate
 
@@ -108,4 +107,4 @@ class Router(Layout):
     def _hear(self, message: Mapping[str, Any]) -> None:
         super()._hear(message)
         if "query" in message:
-            self._navigate(message["query"])
+            self._navigate(message["query"], "is_revisit" in message)

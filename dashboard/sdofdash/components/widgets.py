@@ -129,33 +129,3 @@ class Menu(Input):
     @param.depends("value", "options", watch=True)
     def _show(self) -> None:
         self.param.update(**self._describe(), text=self._text())
-
-
-@no_instance_params
-class FileInput(Component):
-    """A button that opens a file, as does a drop anywhere while the button shows.
-
-    `offered` is given the file's name and size. Nothing more is sent until `request` asks; `received` is then given
-    the bytes, or None if the browser could not read them.
-    """
-
-    label = param.String()
-
-    _esm, _importmap = script("file_input")
-    _stylesheets: ClassVar = [stylesheet("widgets")]
-
-    def __init__(self, offered: Callable[[str, int], None], received: Callable[[bytes | None], None]) -> None:
-        super().__init__(margin=0, sizing_mode="stretch_width")
-        self._offered, self._received = offered, received
-        self._serial = 0
-
-    def request(self, start: int, stop: int) -> None:
-        """Ask for the bytes from `start` up to `stop` of the file that was offered last."""
-        self._send_msg({"serial": self._serial, "start": start, "stop": stop})
-
-    def _handle_msg(self, data: Any) -> None:
-        if "name" in data:
-            self._serial = data["serial"]
-            self._offered(data["name"], int(data["size"]))
-        elif data["serial"] == self._serial:
-            self._received(data["bytes"])

@@ -73,6 +73,9 @@ class Page(Viewer):
         """The URL keys of the present state, but for `page`."""
         raise NotImplementedError
 
+    def revisit(self) -> None:
+        """The visitor has come by Back or Forward to an address that holds no state."""
+
     def update(self) -> None:
         """Start the work that the state needs, unless it is done or in hand."""
 
@@ -106,10 +109,6 @@ class Page(Viewer):
     @property
     def is_busy(self) -> bool:
         return any(task.job for task in self.tasks)
-
-    @property
-    def has_upload(self) -> bool:
-        return False
 
     def follow(self, store: param.Parameterized, *names: str) -> None:
         """Update the page whenever a parameter of `store` changes; only those in `names`, if any are given."""

@@ -11,7 +11,7 @@ from sdofdash.pages.data.export import export
 from sdofdash.pages.data.settings import TAKE_A_FORCE, VERDICTS, Choices, chosen_range
 from sdofdash.pages.data.upload import Upload
 from sdofdash.pages.methods.models import FittedModel, Problem, solve
-from sdofdash.parameters import Snapshot
+from sdofdash.parameters import Snapshot, link_values
 from sdofdash.plots.kinds import envelope_pictures, forced_pictures, singular_pictures
 from sdofdash.plots.modal import mode_pictures, record_pictures
 from sdofdash.plots.spectrum import with_modes
@@ -37,6 +37,9 @@ class Request:
     def reading(self) -> tuple[Example | Upload, float | None]:
         """What decides the record as it is read."""
         return self.source, self.choices.rate
+
+    def link(self) -> dict[str, str]:
+        return link_values(self.choices) | link_values(self.model or {})
 
     def of_samples(self) -> "Request":
         """Without the choices that leave a model's samples as they are."""

@@ -7,25 +7,26 @@ from typing import Any
 import param
 
 from sdofcore import FILE_SUFFIXES, MAX_FILE_SAMPLES, MissingRateError
-from sdofdash.components import Plot, Plots, Recorder
+from sdofdash.components import Plot, Plots
 from sdofdash.pages.data.examples import EXAMPLES, Example
 from sdofdash.pages.data.exploring import Exploring
 from sdofdash.pages.data.job import Exporting, Fitting, Request, Scene
 from sdofdash.pages.data.lab import lab_sheet
 from sdofdash.pages.data.recording import describe
 from sdofdash.pages.data.settings import ABOVE_ZERO, RANGES, VERDICTS, Choices, ModelForm
-from sdofdash.pages.data.upload import Transfer, Upload, upload_limit
+from sdofdash.pages.data.shelf import Shelf
+from sdofdash.pages.data.upload import Upload, upload_limit
 from sdofdash.pages.explore.sources import Source
 from sdofdash.pages.methods.models import MODELS
 from sdofdash.pages.page import Page
-from sdofdash.parameters import Quantity, link_values, read_option
+from sdofdash.parameters import Quantity, read_option
 from sdofdash.plots.kinds import KIND_VIEWS
 from sdofdash.plots.modal import MODE_VIEWS, RECORD_VIEWS
-from sdofdash.tasks.limits import LIMITS, OverloadError, explain
+from sdofdash.tasks.limits import OverloadError, explain
 from sdofdash.tasks.processes import start_a_spare
 from sdofdash.tasks.progress import Progress
 from sdofdash.tasks.task import Task
-from sdofdash.wording import plural
+from sdofdash.wording import plural, shorten
 
 # The range that a drag across each plot chooses.
 DRAGS = {"signal": "window", "spectrum": "band", "peak": "band"}
@@ -44,25 +45,21 @@ class DataPage(Page):
     key = "data"
     styles = ("fitted", "data")
 
-    example: Any = param.Selector(
-        default=None,
-        objects={"Examples…": None} | {example.name: key for key, example in EXAMPLES.items()},
-        label="Example",
-    )
+    example = param.Parameter(label="Record", doc="An example's key, or the serial of one of the visitor's files.")
     missing_rate = Quantity(label="Samples a second", unit="Hz", **ABOVE_ZERO)
 
     def __init__(self) -> None:
         super().__init__()
         self.choices, self.form = Choices(), ModelForm()
         self.plots = Plots(RECORD_VIEWS | MODE_VIEWS | KIND_VIEWS, self._connect)
-        self.chooser = Recorder(self._offer, self._receive, self._tell_problem)
-        self.chooser.most_bytes = min(LIMITS.upload_bytes, 4 * MAX_FILE_SAMPLES)
+        self.shelf = Shelf(self, self._open_with)
+        self.shelf.chooser.param.watch(self._tell_problem, "problem", onlychanged=False)
         self.scene: Scene | None = None
         self.unfolded: set[str] = set()  # among "others", "model", "sheet" and "unsuited"
-        self.transfer: Transfer | None = None
         self.lacks_rate: Upload | None = None
         self._wanted: Request | None = None  # the newest request for the record on show
         self._wants_evidence = True  # for a long record's mode, unless that was cancelled
+        self._listed: object = None  # the value that the page itself gave the menu
         self._downloads: list[Exporting] = []
         self._opening, self._fitting = Task(self, self._finish), Task(self, self._finish)
         self._exporting = Task(self, self._finish_exporting)
@@ -80,8 +77,15 @@ class DataPage(Page):
         if "example" not in query:
             return []
         key, complaints = read_option(query, "example", EXAMPLES)
+        return complaints + self._open_with(EXAMPLES[key], query)
+
+    def revisit(self) -> None:
+        if self.shelf.last and "example" in self.link():
+            self.shelf.fetch(self.shelf.last)
+
+    def _open_with(self, source: Example | Upload, query: Mapping[str, str]) -> list[str]:
         choices, form, model = Choices(), ModelForm(), None
-        complaints += choices.read_link(query) + form.read_link(query)
+        complaints = choices.read_link(query) + form.read_link(query)
         for name, question in choices.reversed_ranges().items():
             choices.set_range(name)
             complaints.append(f"{question} It is left out.")
@@ -90,15 +94,15 @@ class DataPage(Page):
         except ValueError as error:
             complaints.append(f"In the link, the model is left out. {error}")
         self.unfolded |= {"model"} if model else set()
-        self._open(Request(EXAMPLES[key], choices.snapshot(), model))
+        self._open(Request(source, choices.snapshot(), model))
         return complaints
 
     def link(self) -> dict[str, str]:
         """An upload cannot be linked to, and nothing about it goes in the browser's history."""
         request, sheet = self._newest, {"sheet": "lab"} if "sheet" in self.unfolded else {}
-        if self.transfer or not request or not isinstance(request.source, Example):
+        if self.shelf.transfer or not request or not isinstance(request.source, Example):
             return sheet
-        return {"example": request.source.key} | link_values(request.choices) | link_values(request.model or {}) | sheet
+        return {"example": request.source.key} | request.link() | sheet
 
     @property
     def _newest(self) -> Request | None:
@@ -107,7 +111,11 @@ class DataPage(Page):
     def context(self) -> dict[str, Any]:
         summary = self.scene.summary if self.scene else None
         columns = {channel.name: number for number, channel in enumerate(summary.channels if summary else (), 1)}
+        files = enumerate(self.shelf.chooser.files.values(), 1)
+        own = {f"{number}. {shorten(file.name, 40)}": file.serial for number, file in files}
         return {
+            "shelf": self.shelf,
+            "records": (own or {"Examples…": None}) | {example.name: key for key, example in EXAMPLES.items()},
             "choices": self.choices,
             "form": self.form,
             "scene": self.scene,
@@ -122,20 +130,19 @@ class DataPage(Page):
 
     @property
     def progress(self) -> Progress | None:
-        if self.transfer:
-            return Progress(f"Receiving {self.transfer.upload.name}", self.transfer.fraction)
+        if self.shelf.transfer:
+            return Progress(f"Receiving {self.shelf.transfer.upload.name}", self.shelf.transfer.fraction)
         return super().progress
 
     @property
     def is_busy(self) -> bool:
-        return self.transfer is not None or super().is_busy
-
-    @property
-    def has_upload(self) -> bool:
-        requests = filter(None, [self._newest, self._wanted])
-        return bool(self.transfer or self.lacks_rate) or any(isinstance(each.source, Upload) for each in requests)
+        return self.shelf.transfer is not None or super().is_busy
 
     def update(self) -> None:
+        if self.shelf.transfer:  # which replaces any other record on its way
+            self.lacks_rate = None
+            if self._opening.job:
+                self._opening.cancel()
         if self.scene and self._wanted:
             self._follow_choices(self.scene, self._wanted)
             if self._wanted == self.scene.request and (self.scene.is_examined or not self._wants_evidence):
@@ -148,10 +155,16 @@ class DataPage(Page):
             job = self._downloads.pop(0)
             is_shown = self.scene and self.scene.request.source == job.fitting.request.source
             self._exporting.start(replace(job, fitting=replace(job.fitting, previous=self.scene)) if is_shown else job)
-        self.chooser.label = "Open a file" if self.scene else "Choose a file"
-        self.chooser.shown = self.scene.request.source.name if self.scene else ""
-        source = self._newest.source if self._newest and not self.transfer else None
-        self.example = source.key if isinstance(source, Example) else None
+        self._follow_records()
+
+    def _follow_records(self) -> None:
+        """Tell the shelf and the menu which record is on show, and which is on its way."""
+        transfer, job, shown = self.shelf.transfer, self._opening.job, self._wanted
+        coming = transfer.upload if transfer else job.request.source if job else self.lacks_rate
+        source = shown and shown.source
+        self.shelf.note(source and source.key, shown.link() if shown else {}, coming and coming.key)
+        self.shelf.chooser.label = "Open a file" if self.scene else "Choose a file"
+        self._listed = self.example = (newest := coming or source) and newest.key
 
     def _follow_choices(self, scene: Scene, wanted: Request) -> None:
         """Make the controls' values the wanted request, with any other choices that their change outdates."""
@@ -222,20 +235,16 @@ class DataPage(Page):
         elif self.to_explore:
             self.to_explore(outcome)
 
-    def download_recording(self, unshown: bool = False) -> None:
-        """Of the one on show, or else of the `unshown` one that could not be fitted."""
-        self.chooser.download(self.chooser.unshown if unshown else self.chooser.shown)
-
     def cancel(self) -> None:
         super().cancel()
-        self.transfer = self.lacks_rate = None
+        self.shelf.transfer = self.lacks_rate = None
         self._downloads.clear()
         self._return_to_scene()
 
     def close(self) -> None:
         """Frees the upload at once: the page itself is held in cycles until the collector comes."""
         super().close()
-        self.transfer = self.lacks_rate = self.scene = self._wanted = None
+        self.shelf.transfer = self.lacks_rate = self.scene = self._wanted = None
         self._downloads.clear()
 
     def _return_to_scene(self) -> None:
@@ -251,8 +260,12 @@ class DataPage(Page):
     @param.depends("example", watch=True)
     def _on_example(self) -> None:
         with self.changing():
-            if self.example and not (self._newest and self._newest.source == EXAMPLES[self.example]):
+            if self.example == self._listed:
+                return
+            if self.example in EXAMPLES:
                 self.open_example(self.example)
+            elif self.example in self.shelf.chooser.files:
+                self.shelf.fetch(self.shelf.chooser.files[self.example])
 
     @param.depends("missing_rate", watch=True)
     def _on_missing_rate(self) -> None:
@@ -267,32 +280,12 @@ class DataPage(Page):
             self._opening.start(Fitting(Request(self.lacks_rate, Choices(rate=self.missing_rate).snapshot())))
 
     def _open(self, request: Request) -> None:
-        self.transfer = self.lacks_rate = None
+        self.shelf.transfer = self.lacks_rate = None
         self._opening.start(Fitting(request))
 
-    def _offer(self, name: str, size: int) -> None:
-        with self.acting():
-            self.transfer, self.lacks_rate = Transfer(name, size), None
-            self._opening.cancel()
-            self._fetch(self.transfer)
-
-    def _receive(self, chunk: bytes | None) -> None:
-        with self.acting(keep_notice=True):
-            transfer, self.transfer = self.transfer, None  # so that a bad chunk ends it
-            if transfer:
-                transfer.add(chunk)
-                self.transfer = transfer
-                self._fetch(transfer)
-
-    def _tell_problem(self, sensor: str, problem: str) -> None:
+    def _tell_problem(self, event: param.parameterized.Event) -> None:
         with self.changing():
-            self.notice = describe(sensor, problem)
-
-    def _fetch(self, transfer: Transfer) -> None:
-        if transfer.complete:
-            self._open(Request(transfer.upload))
-        else:
-            self.chooser.request(*transfer.next_chunk())
+            self.notice = describe(*event.new)
 
     def _finish(self, job: Fitting, outcome: Scene | Exception) -> None:
         try:
@@ -329,8 +322,8 @@ class DataPage(Page):
         if job.previous:
             self._downloads = [each for each in self._downloads if each.fitting.request != job.request]
             self._return_to_scene()
-        elif isinstance(source, Example) and job.request != Request(source) and not isinstance(error, OverloadError):
-            self.notice += "\nShowing the example without the link's settings."
+        elif job.request != Request(source) and source is not self.lacks_rate and not isinstance(error, OverloadError):
+            self.notice += "\nShowing the record without those settings."
             self._open(Request(source))
 
     def _tell(self, error: Exception, source: Example | Upload) -> None:

@@ -17,6 +17,8 @@ PROBLEMS = {
         "busy": "The microphone could not be started. Close any other program that is using it, and try again.",
         "silent": "The microphone gave only silence. Is it muted, or has the browser chosen another one?",
         "lost": "Recording stopped when the microphone was disconnected. What it had until then is used.",
+        "suspended": "The browser kept its audio paused, so nothing was heard. Try again, and press Start if it shows.",
+        "interrupted": "Recording stopped when the browser paused its audio. What it had until then is used.",
         "processed": "This browser would not switch off its noise and echo filters, which can invent modes.",
     },
     "motion": _EITHER

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from sdofcore import Record, read_record
+from sdofdash.components import Offer
 from sdofdash.tasks.limits import LIMITS, MB
 from sdofdash.tasks.spool import Spool
 
@@ -19,6 +20,7 @@ def upload_limit() -> str:
 class Upload:
     name: str
     spool: Spool
+    key: int = 0  # its serial among the files that the browser holds
 
     def read(self, sample_rate: float | None, progress: Callable[[float], None]) -> Record:
         with self.spool.path.open("rb") as file:
@@ -29,13 +31,14 @@ class Upload:
 class Transfer:
     """A file on its way from the browser."""
 
-    def __init__(self, name: str, size: int) -> None:
+    def __init__(self, offer: Offer) -> None:
+        name, size = offer.name, offer.size
         if not 0 <= size <= LIMITS.upload_bytes:
             raise ValueError(
                 f"{name} is {size / MB:,.1f} MB, and the limit is {upload_limit()}. "
                 "Save a shorter stretch or fewer channels."
             )
-        self.upload = Upload(name, Spool.create())
+        self.upload = Upload(name, Spool.create(), offer.serial)
         self.upload.spool.claim(size)
         self._size, self._received = size, 0
 
@@ -52,8 +55,8 @@ class Transfer:
 
     def add(self, chunk: bytes | None) -> None:
         start, stop = self.next_chunk()
-        if chunk is None or len(chunk) != stop - start:
+        if not chunk or len(chunk) > stop - start:
             raise ValueError(f"The browser could not read {self.upload.name}. Is it a folder, or has it been moved?")
         with self.upload.spool.writing("ab") as file:
             file.write(chunk)
-        self._received = stop
+        self._received += len(chunk)

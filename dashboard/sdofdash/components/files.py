@@ -1,0 +1,94 @@
+"""Buttons that open a visitor's files, or record one from the microphone or the motion sensors."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import param
+from param.parameterized import no_instance_params
+
+from sdofdash.components.base import Component, when_loaded
+from sdofdash.templates import script, stylesheet
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A file that the browser holds. A later one has a higher `serial`."""
+
+    serial: int
+    name: str
+    size: int
+    recorded: bool = False
+
+
+@no_instance_params
+class FileInput(Component):
+    """A button that opens a file, as does a drop anywhere while the button shows.
+
+    The tab keeps its `files` and the `memo` through a reload, until they are forgotten, and then hands the memo to
+    `restored`. `offered` is given each new file. Nothing of a file is sent until `request` asks; `received` is then
+    given at most those bytes, or None if the browser could not read them.
+    """
+
+    label = param.String()
+    shelf = param.String(doc="The name under which the tab keeps the files, such as the page's key.")
+    memo = param.String(doc="JSON for the tab to keep, such as the choices made for each file.")
+
+    _esm, _importmap = script("file_input")
+    _stylesheets: ClassVar = [stylesheet("widgets")]
+
+    def __init__(
+        self,
+        offered: Callable[[Offer], None],
+        received: Callable[[bytes | None], None],
+        restored: Callable[[Any], None],
+        **params: Any,
+    ) -> None:
+        super().__init__(margin=0, sizing_mode="stretch_width", **params)
+        self._offered, self._received, self._restored = offered, received, restored
+        self.files: dict[int, Offer] = {}
+        self._asked = (0, 0)
+
+    def request(self, serial: int, start: int, stop: int) -> None:
+        """Ask for a file's bytes from `start` up to `stop`. Any earlier request's answer is dropped."""
+        self._asked = serial, start
+        self._send_msg({"serial": serial, "start": start, "stop": stop})
+
+    def download(self, serial: int) -> None:
+        self._send_msg({"save": serial, "name": self.files[serial].name})
+
+    def forget(self, serial: int) -> None:
+        del self.files[serial]
+        self._send_msg({"forget": serial})
+
+    def _handle_msg(self, data: Any) -> None:
+        if "kept" in data:
+            self.files = {each["serial"]: Offer(**each) for each in data["kept"]}
+            when_loaded(lambda: self._restored(data["memo"]))
+        elif "name" in data:
+            offer = self.files[data["serial"]] = Offer(**data)
+            self._offered(offer)
+        elif (data["serial"], data["start"]) == self._asked:
+            self._asked = (0, 0)
+            self._received(data["bytes"])
+
+
+class Recorder(FileInput):
+    """A `FileInput` that can also make its file: a WAV of sound, or a CSV of motion with its time stamps.
+
+    Nothing leaves the browser until the recording ends.
+    """
+
+    most_bytes = param.Integer(doc="The size at which a recording stops by itself.")
+    most_seconds = param.Number(600, doc="And the length.")
+    problem = param.Parameter(doc="The sensor and the name of the last problem with it.")
+
+    _esm, _importmap = script("recorder")
+    _stylesheets: ClassVar = [stylesheet("widgets", "recorder")]
+    _rename: ClassVar = {"problem": None}
+
+    def _handle_msg(self, data: Any) -> None:
+        if "problem" in data:
+            self.problem = data["sensor"], data["problem"]
+        else:
+            super()._handle_msg(data)
