@@ -112,7 +112,7 @@ class DataPage(Page):
         summary = self.scene.summary if self.scene else None
         columns = {channel.name: number for number, channel in enumerate(summary.channels if summary else (), 1)}
         files = enumerate(self.shelf.chooser.files.values(), 1)
-        own = {f"{number}. {shorten(file.name, 40)}": file.serial for number, file in files}
+        own: dict[str, Any] = {f"{number}. {shorten(file.name, 40)}": file.serial for number, file in files}
         return {
             "shelf": self.shelf,
             "records": (own or {"Examples…": None}) | {example.name: key for key, example in EXAMPLES.items()},
