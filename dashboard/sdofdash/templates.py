@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import jinja2
 
-from sdofcore import to_figures
+from sdofcore import to_figures, with_interval
 from sdofdash import wording
 
 
@@ -49,7 +49,7 @@ TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.globals["tau"] = math.tau
+TEMPLATES.globals.update(tau=math.tau, with_interval=with_interval)
 TEMPLATES.filters.update(
     counted=wording.counted,
     figures=wording.figures,

@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from sdofcore._numerics.checks import one_of
+from sdofcore.plotting.picture import Picture
 
 _PARAMETERS = ("omega_n", "zeta")
 
@@ -46,6 +47,7 @@ _PLOTS: dict[str, dict[str, Any]] = {
         "spectrum": "modal:spectrum",
         "residuals": "modal:residuals",
         "signal": "modal:signal",
+        "samples": "modal:samples",
         "response": "modal:response",
         "coherence": "modal:coherence",
     },
@@ -55,7 +57,7 @@ _PLOTS: dict[str, dict[str, Any]] = {
         "peak": "modal:peak",
         "residuals": "modal:peak_residuals",
         "likelihood": "modal:likelihood",
-        "shape": "modal:shape",
+        "shape": "records:shape",
         **_each("widening", "modal:widening", ("frequency", "zeta")),
         **_each("track", "modal:track", ("frequency", "zeta")),
     },
@@ -71,7 +73,14 @@ _PLOTS: dict[str, dict[str, Any]] = {
     },
 }
 # The kinds that need a field which may be None.
-_NEEDS = {"beam": "length", "bandwidth": "peak", "signature": "signature", "response": "frf", "coherence": "frf"}
+_NEEDS = {
+    "beam": "length",
+    "bandwidth": "peak",
+    "signature": "signature",
+    "response": "frf",
+    "coherence": "frf",
+    "samples": "time_fit",
+}
 
 
 def plots_of(result: Any) -> dict[str, Callable[..., Any]]:
@@ -99,7 +108,8 @@ def _function(name: str) -> Callable[..., Any]:
 
 
 def _draw(result: Any, function: str, *leading: str, **details: Any) -> Any:
-    return _function(function)(*leading, result, **details)
+    drawn = _function(function)(*leading, result, **details)
+    return _function("chart:overlay_of")(drawn) if isinstance(drawn, Picture) else drawn
 
 
 @cache

@@ -13,7 +13,7 @@ from sdofcore._numerics.arrays import Floats
 from sdofcore.formatting import to_figures
 from sdofcore.plotting import style
 from sdofcore.plotting.geometry import extreme_indices, trace_contours
-from sdofcore.record import Record
+from sdofcore.plotting.picture import Picture
 
 MAX_POINTS = 4000
 SYMBOLS = {"omega_n": "ωₙ", "zeta": "ζ"}
@@ -24,23 +24,6 @@ Point = tuple[float, float]
 
 def parameter_label(name: str, omega_unit: str = "rad/s") -> str:
     return ZETA_LABEL if name == "zeta" else f"ωₙ ({omega_unit})"
-
-
-def time_label(time_unit: str) -> str:
-    return f"time ({time_unit})"
-
-
-def value_label(record: Record, channel: int = 0) -> str:
-    return f"{record.names[channel]} ({record.units[channel] or 'arb. unit'})"
-
-
-def squared_unit(record: Record) -> str:
-    unit = record.units[0] if len(set(record.units)) == 1 and record.units[0] else "unit"
-    return f"{unit}²" if unit.isalpha() else f"({unit})²"
-
-
-def density_label(record: Record) -> str:
-    return f"density ({squared_unit(record)}{'/Hz' if record.time_unit == 's' else f'·{record.time_unit}'})"
 
 
 def log_ticks(low: float, high: float) -> list[tuple[float, str]]:
@@ -58,7 +41,7 @@ class Chart:
     """
 
     def __init__(self, xlabel: str, ylabel: str) -> None:
-        self.x, self.y = style.without_tex(xlabel), style.without_tex(ylabel)
+        self.x, self.y = (style.without_tex(label.replace("\n", " ")) for label in (xlabel, ylabel))
         self._layers: list[Any] = []
 
     def add(self, element: Any, label: str = "", **options: Any) -> Self:
@@ -96,10 +79,12 @@ class Chart:
         area = hv.Area((x, low, high), self.x, [self.y, "upper"])
         return self.add(area, label, fill_color=color, line_alpha=0)
 
-    def boxes(self, corners: Sequence[Sequence[float]], label: str = "", color: str = style.VEIL) -> Self:
+    def boxes(
+        self, corners: Sequence[Sequence[float]], label: str = "", color: str = style.VEIL, **options: Any
+    ) -> Self:
         """Each is (left, bottom, right, top)."""
         boxes = hv.Rectangles(np.reshape(corners, (-1, 4)), [self.x, self.y, "right", "top"])
-        return self.add(boxes, label, fill_color=color, line_alpha=0)
+        return self.add(boxes, label, fill_color=color, line_alpha=0, **options)
 
     def bars(self, ends: ArrayLike, label: str = "", color: str = style.INK, line_width: float = 2) -> Self:
         """Straight lines, each from (x, y) to another."""
@@ -147,6 +132,31 @@ class Chart:
         return hv.Overlay(self._layers).opts(
             backend="bokeh", legend_position="right", show_grid=grid, hooks=[restyle], **(usual | options)
         )
+
+
+def overlay_of(picture: Picture) -> hv.Overlay:
+    chart, (left, right), (bottom, top) = Chart(picture.x_label, picture.y_label), picture.x_range, picture.y_range
+    for name, (glyph, label, colour, size, outline) in picture.drawn.items():
+        columns = picture.layers[name]
+        x, y, spans = columns.get("x", ()), columns.get("y", ()), zip(*columns.values(), strict=True)
+        match glyph:
+            case "line":
+                chart.add(hv.Curve((x, y), chart.x, chart.y), label, color=colour, line_width=size, line_join="round")
+            case "vstrip":
+                alpha = 0.72 if name == "veil" else 1
+                chart.boxes([(start, bottom, end, top) for start, end in spans], label, colour, fill_alpha=alpha)
+            case "hstrip":
+                chart.boxes([(left, start, right, end) for start, end in spans], label, colour)
+            case "image":
+                shade = columns["image"][0].T
+                chart.shaded(np.linspace(left, right, len(shade)), np.linspace(bottom, top, len(shade.T)), shade)
+            case "text":
+                chart.text(x, y, columns["text"], background_fill_color=outline)
+            case marker:
+                chart.dots(x, y, label, colour, marker=marker, size=size, line_color=outline)
+    ticks = {"xticks": log_ticks(left, right)} if picture.log_x else {}
+    scales = {"xlim": picture.x_range, "ylim": picture.y_range, "logx": picture.log_x, "logy": picture.log_y}
+    return chart.overlay(grid=False, **scales, **ticks)
 
 
 def _close_seams(plot: Any, _: Any) -> None:

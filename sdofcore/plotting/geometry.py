@@ -1,6 +1,6 @@
 """Choosing what to draw: the samples that keep every peak, and contour lines with a clear place for each label."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,19 @@ def extreme_indices(values: NDArray[np.float64], limit: int) -> NDArray[np.intp]
     highest = np.where(missing, -np.inf, stretches).argmax(axis=1)
     offsets = width * np.arange(len(stretches))
     return np.unique(np.concatenate([offsets + lowest, offsets + highest]))
+
+
+def robust_span(values: NDArray[np.float64], include: Iterable[float]) -> tuple[float, float]:
+    """A range for positive estimates that holds `include` and all values but the far outliers."""
+    points = [point for point in include if np.isfinite(point)]
+    if values.size:
+        lower, upper = np.quantile(values, [0.25, 0.75])
+        reach = 3.5 * (upper - lower)
+        near = values[(values >= lower - reach) & (values <= upper + reach)]
+        points += [near.min(), near.max()]
+    low, high = min(points), max(points)
+    margin = 0.07 * (high - low) or 0.1 * high
+    return max(low - margin, 0.0), high + margin
 
 
 def trace_contours(

@@ -15,7 +15,8 @@ from sdofcore.gp.segment_fits import SegmentFits
 from sdofcore.gp.surface import Descent, profile_surface
 from sdofcore.oscillator import Oscillator
 from sdofcore.plotting import records, style
-from sdofcore.plotting.chart import SYMBOLS, ZETA_LABEL, Chart, parameter_label, time_label, value_label
+from sdofcore.plotting.chart import SYMBOLS, ZETA_LABEL, Chart, parameter_label
+from sdofcore.plotting.picture import time_label, value_label
 from sdofcore.plotting.surfaces import likelihood
 
 _CREDIBLE = {0.95: style.VEIL, 0.5: style.BAR}

@@ -1,176 +1,202 @@
-"""Plots of an identification and of its modes."""
+"""Pictures of an identification and of its modes, for `.plot()`, the dashboard and the report alike."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-import holoviews as hv
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy import ndimage
 
 from sdofcore._numerics.arrays import Floats
-from sdofcore.formatting import to_precision
 from sdofcore.modal.diagnostics import Envelope, SingularValues
-from sdofcore.modal.results import Curve, Identification, Mode
-from sdofcore.plotting import style
-from sdofcore.plotting.chart import Chart, density_label, log_ticks, time_label, value_label
-from sdofcore.plotting.records import log_limits, row_ticks
+from sdofcore.modal.results import Curve, Identification, Mode, Track
+from sdofcore.plotting.geometry import Columns, extreme_indices, robust_span, trace_contours
+from sdofcore.plotting.picture import Picture, Span, density_label, log_limits, time_label, value_label
 from sdofcore.record import Record
 
-Span = tuple[float, float]
-
+_MOST_POINTS = 3000
+# Any more, and the fitted curve would be a block of colour that hides the samples.
+_SHOWN_CYCLES = 30
 # How far the close-up reaches on each side of a peak: in its half-widths, and at least in points.
 _CLOSE_UP_WIDTHS, _CLOSE_UP_POINTS = 12, 20
+# The room that a mode's number takes, as shares of a small plot's width and height.
+_NUMBER_WIDTH, _NUMBER_HEIGHT = 0.03, 0.12
+_USUAL_RESIDUAL = 2.0
 
 
-def spectrum(found: Identification) -> hv.Overlay:
-    curve, span = found.spectrum, found.shown_band
-    chart, limits = _densities(curve, span, found.record.frequency_unit, density_label(found.record))
-
-    def above(peaks: Any, lift: float) -> tuple[Floats, Floats]:
-        places = np.array([peak.frequency for peak in peaks])
-        distances = np.abs(curve.frequency - places[:, None])
-        near = distances <= np.maximum(0.006 * (span[1] - span[0]), distances.min(axis=1, keepdims=True))
-        heights = np.fmax.reduce(np.where(near, curve.measured, limits[0]), axis=1)
-        return places, heights * (limits[1] / limits[0]) ** lift
-
-    if found.modes:
-        chart.dots(*above(found.modes, 0.065), "modes", "white", size=19, line_color=style.ACCENT)
-        numbers = [str(number + 1) for number in range(len(found.modes))]
-        chart.text(*above(found.modes, 0.065), numbers, background_fill_alpha=0, text_color=style.ACCENT)
-    if found.tones:
-        chart.dots(*above(found.tones, 0.04), "tones", style.TONE, marker="inverted_triangle", size=9)
-    return chart.overlay(logy=True, xlim=span, ylim=limits)
+def signal(found: Identification, whole: Record | None = None, window: Span | None = None) -> Picture:
+    """The main channel. With the `whole` record and the `window` that was cut from it, also what lies around that."""
+    channel = (whole or found.record).channel(found.record.names[found.main_channel])
+    shown = channel.start, channel.start + channel.duration
+    if window:
+        # Its own width to spare on each side, so that one drag can narrow or widen it.
+        shown = max(2 * window[0] - window[1], shown[0]), min(2 * window[1] - window[0], shown[1])
+    first, last = (round((time - channel.start) * channel.sample_rate) for time in shown)
+    kept = first + extreme_indices(channel.values.ravel()[first : last + 1], _MOST_POINTS)
+    values = channel.values.ravel()[kept]
+    layers = {
+        "decays": _strips(found.decays),
+        "signal": _points(channel.start + kept / channel.sample_rate, values),
+        "veil": _veil(window, shown),
+    }
+    return Picture(layers, shown, _around(values), time_label(channel.time_unit), value_label(channel))
 
 
-def residuals(found: Identification) -> hv.Overlay:
+def samples(found: Identification) -> Picture:
+    """The fitted curve over the samples, for its first cycles."""
+    assert found.time_fit
+    fit, leader = found.time_fit, found.steady or found.strongest
+    end = fit.times[0] + (_SHOWN_CYCLES / leader.frequency if leader else np.inf)
+    shown = slice(max(fit.times.searchsorted(end), 2))
+    times, measured, fitted = fit.times[shown], fit.measured[shown], fit.fitted[shown]
+    is_dense = times.size > 20 * _SHOWN_CYCLES  # so many dots would hide the curve, so they are joined beneath it
+    layers = {"measured": _lines(times), "fitted": _lines(times, fitted), "samples": _lines(times)}
+    layers["measured" if is_dense else "samples"] = _lines(times, measured)
+    labels = time_label(found.record.time_unit), value_label(found.record, fit.channel)
+    return Picture(layers, _around(times, 0.005), _around(np.append(measured, fitted)), *labels)
+
+
+def spectrum(found: Identification, examined: Mode | None = None) -> Picture:
+    """With an `examined` mode, that one's number and band are lit."""
+    picture = _densities(found.spectrum, found.shown_band, found.record.frequency_unit, found.record)
+    tones = [tone.frequency for tone in found.tones if picture.x_range[0] <= tone.frequency <= picture.x_range[1]]
+    layers = {
+        "band": _strips([examined.band] if examined else []),
+        **picture.layers,
+        "veil": _veil(found.band, picture.x_range),
+        "tones": _above_peaks(picture, "measured", tones, 0.04),
+    }
+    return _numbered(replace(picture, layers=layers), "measured", found, examined)
+
+
+def residuals(found: Identification) -> Picture:
     return _residuals(found.spectrum, found.shown_band, found.record.frequency_unit)
 
 
-def signal(found: Identification) -> hv.Overlay:
-    record, index = found.record, found.main_channel
-    chart, values = Chart(time_label(record.time_unit), value_label(record, index)), record.channel(index).values
-    if found.decays:
-        low, high = np.nanmin(values), np.nanmax(values)
-        chart.boxes([(start, low, stop, high) for start, stop in found.decays], "fitted", style.LIT)
-    return chart.line(record.times, values, "measured", style.ACCENT, line_width=1).overlay()
+def response(found: Identification, examined: Mode | None = None) -> Picture:
+    shown, (frequency, size, _) = _forced(found)
+    unit = found.record.units[found.main_channel] or "unit"
+    labels = _frequency_label(found.record.frequency_unit), f"|H| ({unit}\nper unit force)"
+    picture = Picture({"signal": _lines(frequency, size)}, shown, log_limits(size), *labels, log_y=True)
+    return _numbered(picture, "signal", found, examined)
 
 
-def response(found: Identification) -> hv.Overlay:
-    assert found.frf
-    frf, record, channel = found.frf, found.record, found.main_channel
-    chart = Chart(f"frequency ({record.frequency_unit})", f"|H| ({record.units[channel] or 'unit'} per unit force)")
-    frequency, size, _ = frf.curves(channel)
-    chart.line(frequency, size, record.names[channel], style.ACCENT, line_width=1.4)
-    return _with_modes(chart, found).overlay(logy=True, xlim=_forced_span(found), ylim=log_limits(size))
+def coherence(found: Identification) -> Picture:
+    shown, (frequency, _, share) = _forced(found)
+    labels = _frequency_label(found.record.frequency_unit), "coherence"
+    return Picture({"coherence": _lines(frequency, share)}, shown, (0, 1.08), *labels)
 
 
-def coherence(found: Identification) -> hv.Overlay:
-    assert found.frf
-    chart, channel = Chart(f"frequency ({found.record.frequency_unit})", "coherence"), found.main_channel
-    frequency, _, share = found.frf.curves(channel)
-    chart.line(frequency, share, found.record.names[channel], line_width=1.2)
-    return chart.overlay(xlim=_forced_span(found), ylim=(0, 1.05))
+def singular(found: SingularValues, modes: Identification | None = None) -> Picture:
+    x, values = found.frequency, found.values.T
+    layers = {"rest": _lines(x, *values[2:]), "second": _lines(x, *values[1:2]), "first": _lines(x, values[0])}
+    labels = _frequency_label(found.record.frequency_unit), density_label(found.record)
+    picture = Picture(layers, (x[0], x[-1]), log_limits(values.ravel()), *labels, log_y=True)
+    return _numbered(picture, "first", modes, None) if modes else picture
 
 
-def singular(found: SingularValues, modes: Identification | None = None) -> hv.Overlay:
-    chart = Chart(f"frequency ({found.record.frequency_unit})", density_label(found.record))
-    for rank, values in reversed(list(enumerate(found.values.T))):
-        colour = style.DATA if rank > 1 else (style.ACCENT, style.ESTIMATE)[rank]
-        chart.line(found.frequency, values, f"value {rank + 1}", colour, line_width=1.3)
-    return (_with_modes(chart, modes) if modes else chart).overlay(logy=True, ylim=log_limits(found.values.ravel()))
+def envelope(found: Envelope) -> Picture:
+    swing, times = found.swing, found.swing.times
+    reach = 1.05 * max(np.abs(swing.values).max(), np.nanmax(found.fitted, initial=0))
+    layers = {"measured": _lines(times, swing.values), "fitted": _lines(times, found.fitted, -found.fitted)}
+    return Picture(layers, (times[0], times[-1]), (-reach, reach), time_label(swing.time_unit), value_label(swing))
 
 
-def envelope(found: Envelope) -> hv.Overlay:
-    swing = found.swing
-    chart = Chart(time_label(swing.time_unit), value_label(swing))
-    chart.line(swing.times, swing.values, "measured", style.DATA, line_width=1)
-    return chart.line(swing.times, found.fitted, "fitted").line(swing.times, -found.fitted).overlay()
-
-
-def backbone(name: str, found: Envelope) -> hv.Overlay:
-    curve, scale = found.mode.backbone, _scale(name)
+def backbone(name: str, found: Envelope) -> Picture:
+    curve, scale, (low, high) = found.mode.backbone, _scale(name), found.span(name)
     assert curve
-    chart = Chart(f"amplitude ({found.swing.units[0] or 'arb. unit'})", _estimate_label(name, found.mode))
-    chart.dots(found.amplitude, scale * getattr(found, name), "measured", size=7)
-    chart.line(curve.amplitude, scale * getattr(curve, name), "fitted")
-    low, high = found.span(name)
-    return chart.overlay(xlim=(0, 1.04 * curve.amplitude[-1]), ylim=(scale * low, scale * high))
+    layers = {
+        "fitted": _points(curve.amplitude, scale * getattr(curve, name)),
+        "samples": _points(found.amplitude, scale * getattr(found, name)),
+    }
+    widest = 1.04 * found.amplitude.max(initial=curve.amplitude[-1])
+    labels = f"amplitude ({found.swing.units[0] or 'arb. unit'})", _estimate_label(name, found.mode)
+    return Picture(layers, (0, widest), (scale * low, scale * high), *labels)
 
 
-def _with_modes(chart: Chart, found: Identification) -> Chart:
-    for mode in found.modes:
-        chart.vertical(mode.frequency, line_color=style.RULE, line_width=1, level="underlay")
-    return chart
+def peak(mode: Mode, record: Record | None = None) -> Picture:
+    return _densities(mode.curve, _close_span(mode), mode.frequency_unit, record)
 
 
-def _forced_span(found: Identification) -> Span:
-    assert found.frf
-    low, high = found.shown_band
-    return max(low, found.frf.frequency.min(initial=high)), min(high, found.frf.frequency.max(initial=low))
-
-
-def peak(mode: Mode, record: Record | None = None) -> hv.Overlay:
-    span = _close_span(mode)
-    chart, limits = _densities(mode.curve, span, mode.frequency_unit, density_label(record) if record else "density")
-    return chart.overlay(logy=True, xlim=span, ylim=limits)
-
-
-def peak_residuals(mode: Mode, record: Record | None = None) -> hv.Overlay:
+def peak_residuals(mode: Mode, record: Record | None = None) -> Picture:
     return _residuals(mode.curve, _close_span(mode), mode.frequency_unit)
 
 
-def likelihood(mode: Mode, record: Record | None = None) -> hv.Overlay:
+def likelihood(mode: Mode, record: Record | None = None) -> Picture:
     """In cycles and per cent, as a mode's other plots are."""
     surface, best = mode.surface(), (mode.frequency, 100 * mode.zeta)
     x, y = surface.omega_n / (2 * np.pi), 100 * surface.zeta
-    chart = Chart(_estimate_label("frequency", mode), _estimate_label("zeta", mode)).shaded(x, y, surface.likelihood)
-    chart.contours(x, y, surface.nlml - surface.nlml.min(), {"95%": surface.threshold()}, best)
-    chart.estimates(best[:1], best[1:], "best fit")
-    # These numbers have many digits, so few of them fit.
-    ticks = [(tick, to_precision(tick, np.ptp(x))) for tick in x[[5, x.size // 2, -6]]]
-    return chart.overlay(grid=False, xlim=(x[0], x[-1]), ylim=(y[0], y[-1]), xticks=ticks)
+    contours, labels = trace_contours(x, y, surface.nlml - surface.nlml.min(), {"95%": surface.threshold()}, best)
+    # An image's cells are drawn as hard blocks, so there are to be many.
+    image = np.rint(255 * ndimage.zoom(surface.likelihood.T, 3, order=1, mode="nearest")).astype(np.uint8)
+    shading = {"image": [image], "x": [x[0]], "y": [y[0]], "dw": [np.ptp(x)], "dh": [np.ptp(y)]}
+    layers = {"shading": shading, "contours": contours, "labels": labels, "best": _points(best[:1], best[1:])}
+    titles = _frequency_label(mode.frequency_unit), _estimate_label("zeta", mode)
+    return Picture(layers, (x[0], x[-1]), (y[0], y[-1]), *titles)
 
 
-def shape(mode: Mode, record: Record | None = None) -> hv.Overlay:
-    names = record.names if record else [f"channel {i + 1}" for i in range(mode.shape.size)]
-    rows, chart = -np.arange(mode.shape.size), Chart("relative motion", "channel").vertical(0, line_color=style.RULE)
-    chart.bars(np.column_stack([0 * rows, rows, mode.shape, rows]), "", style.ESTIMATE, 4)
-    chart.dots(mode.shape, rows, "mode shape", style.ACCENT, size=10)
-    return chart.overlay(grid=False, yticks=row_ticks(names), ylabel="", xlim=(-1.1, 1.1), ylim=(rows[-1] - 0.6, 0.6))
-
-
-def widening(name: str, mode: Mode, record: Record | None = None) -> hv.Overlay:
+def widening(name: str, mode: Mode, record: Record | None = None) -> Picture:
     bands = mode.widening
-    widths = bands.high - bands.low
-    span = (widths.min() / 1.2, widths.max() * 1.2)
-    chart = _series(name, mode, f"width of the band ({mode.frequency_unit})", span, widths, bands, "each band")
-    chart.estimates([widths[bands.chosen]], [getattr(bands, name)[bands.chosen] * _scale(name)], "chosen")
-    return chart.overlay(logx=True, xlim=span, xticks=log_ticks(*span))
+    widths, chosen = bands.high - bands.low, [bands.chosen]
+    span, label = (widths.min() / 1.2, widths.max() * 1.2), f"width of the band ({mode.frequency_unit})"
+    picture = _series(name, mode, label, span, widths, bands, "bands")
+    used = _points(widths[chosen], _scale(name) * getattr(bands, name)[chosen])
+    return replace(picture, layers=picture.layers | {"chosen": used}, log_x=True)
 
 
-def track(name: str, mode: Mode, record: Record | None = None) -> hv.Overlay:
-    parts = mode.track()
+def track(name: str, mode: Mode, record: Record | None = None, parts: Track | None = None) -> Picture:
+    """`parts` is the mode's `track()`, if that is already fitted."""
+    parts = parts or mode.track()
     span = (parts.start.min(), parts.stop.max()) if parts.start.size else (0.0, 1.0)
-    label = time_label(mode.frequency_unit.removeprefix("cycles/") if mode.frequency_unit != "Hz" else "s")
-    return _series(name, mode, label, span, (parts.start + parts.stop) / 2, parts, "each stretch").overlay(xlim=span)
+    return _series(name, mode, time_label(mode.time_unit), span, (parts.start + parts.stop) / 2, parts, "parts")
 
 
 def _scale(name: str) -> int:
     return 100 if name == "zeta" else 1
 
 
+def _frequency_label(unit: str) -> str:
+    return f"frequency ({unit})"
+
+
 def _estimate_label(name: str, mode: Mode) -> str:
-    return "damping ζ (%)" if name == "zeta" else f"natural frequency ({mode.frequency_unit})"
+    return "damping\nζ (%)" if name == "zeta" else f"frequency\n({mode.frequency_unit})"
 
 
-def _series(name: str, mode: Mode, xlabel: str, span: Span, places: Floats, series: Any, label: str) -> Chart:
-    """Estimates with any intervals that `series` has for them, over the one reported."""
-    chart, scale, (low, high) = Chart(xlabel, _estimate_label(name, mode)), _scale(name), mode.interval(name)
-    value = getattr(mode, name)
-    chart.boxes([(span[0], scale * low, span[1], scale * min(high, 10 * value))], "95% interval", style.LIT)
-    chart.line(span, [scale * value] * 2, "reported")
-    if hasattr(series, f"{name}_low"):
-        lows, highs = getattr(series, f"{name}_low"), np.minimum(getattr(series, f"{name}_high"), 10 * value)
-        chart.bars(np.column_stack([places, scale * lows, places, scale * highs]), "", style.DATA, 1.5)
-    return chart.dots(places, scale * getattr(series, name), label, style.ACCENT, size=7)
+def _points(x: ArrayLike, y: ArrayLike) -> Columns:
+    return {"x": np.asarray(x, float), "y": np.asarray(y, float)}
+
+
+def _lines(x: Floats, *curves: Floats) -> Columns:
+    """One layer of thinned curves, with a NaN between each and the next."""
+    kept = [extreme_indices(curve, _MOST_POINTS) for curve in curves]
+    pieces = [np.append([x[each], y[each]], [[np.nan]] * 2, axis=1) for y, each in zip(curves, kept, strict=True)]
+    return _points(*np.hstack([np.empty((2, 0)), *pieces])[:, :-1])
+
+
+def _uprights(x: Floats, lows: ArrayLike, highs: ArrayLike) -> Columns:
+    return _points(np.repeat(x, 3), np.column_stack(np.broadcast_arrays(lows, highs, np.nan * x)).ravel())
+
+
+def _strips(spans: Sequence[Span]) -> Columns:
+    return {"start": [float(start) for start, _ in spans], "end": [float(end) for _, end in spans]}
+
+
+def _veil(chosen: Span | None, shown: Span) -> Columns:
+    sides = ((shown[0], chosen[0]), (chosen[1], shown[1])) if chosen else ()
+    return _strips([(start, end) for start, end in sides if start < end])
+
+
+def _around(values: Floats, share: float = 0.04) -> Span:
+    low, high = np.nanmin(values), np.nanmax(values)
+    margin = share * (high - low) or abs(high) or 1.0
+    return low - margin, high + margin
+
+
+def _within(frequency: Floats, span: Span) -> slice:
+    first, last = frequency.searchsorted(span)
+    return slice(max(first - 1, 0), last + 1)
 
 
 def _close_span(mode: Mode) -> Span:
@@ -179,25 +205,78 @@ def _close_span(mode: Mode) -> Span:
     return max(mode.frequency - reach, mode.band[0]), min(mode.frequency + reach, mode.band[1])
 
 
-def _within(frequency: Floats, span: Span) -> slice:
-    first, last = frequency.searchsorted(span)
-    return slice(max(first - 1, 0), last + 1)
+def _forced(found: Identification) -> tuple[Span, Floats]:
+    assert found.frf
+    (low, high), frequency = found.shown_band, found.frf.frequency
+    shown = max(low, frequency.min(initial=high)), min(high, frequency.max(initial=low))
+    curves = found.frf.curves(found.main_channel)
+    return shown, curves[:, _within(curves[0], shown)]
 
 
-def _densities(curve: Curve, span: Span, frequency_unit: str, ylabel: str) -> tuple[Chart, Span]:
+def _densities(curve: Curve, span: Span, frequency_unit: str, record: Record | None) -> Picture:
     shown = _within(curve.frequency, span)
-    limits = log_limits(np.concatenate([curve.measured[shown], curve.fitted[shown]]))
-    chart = Chart(f"frequency ({frequency_unit})", ylabel)
+    frequency, measured, fitted = curve.frequency[shown], curve.measured[shown], curve.fitted[shown]
+    limits = log_limits(np.concatenate([measured, fitted]))
     # A logarithmic axis has no place for zero.
-    chart.line(
-        curve.frequency[shown], np.maximum(curve.measured[shown], limits[0] / 100), "measured", style.DATA, line_width=1
-    )
-    return chart.line(curve.frequency[shown], curve.fitted[shown], "fitted"), limits
+    layers = {"measured": _lines(frequency, np.maximum(measured, limits[0] / 100)), "fitted": _lines(frequency, fitted)}
+    labels = _frequency_label(frequency_unit), density_label(record) if record else "density"
+    return Picture(layers, span, limits, *labels, log_y=True)
 
 
-def _residuals(curve: Curve, span: Span, frequency_unit: str) -> hv.Overlay:
-    chart, shown = Chart(f"frequency ({frequency_unit})", "residual"), _within(curve.frequency, span)
-    chart.boxes([(span[0], -2, span[1], 2)], "± 2 deviations", style.GRID)
-    chart.samples(curve.frequency[shown], curve.residual[shown], "residual")
-    reach = float(np.ceil(np.nanmax(np.abs(curve.residual[shown]), initial=3)))
-    return chart.overlay(grid=False, xlim=span, ylim=(-1.1 * reach, 1.1 * reach), yticks=[-reach, 0, reach])
+def _residuals(curve: Curve, span: Span, frequency_unit: str) -> Picture:
+    shown = _within(curve.frequency, span)
+    residual = curve.residual[shown]
+    reach = 1.1 * np.abs(residual[np.isfinite(residual)]).max(initial=2 * _USUAL_RESIDUAL)
+    usual = _strips([(-_USUAL_RESIDUAL, _USUAL_RESIDUAL)])
+    layers = {"usual": usual, "residual": _lines(curve.frequency[shown], residual)}
+    return Picture(layers, span, (-reach, reach), _frequency_label(frequency_unit), "residual")
+
+
+def _above_peaks(picture: Picture, layer: str, frequencies: Sequence[float], lift: float) -> Columns:
+    """Places that clear the curve in a `layer` by a share `lift` of the logarithmic axis."""
+    (start, end), (low, high), curve = picture.x_range, picture.y_range, picture.layers[layer]
+    distances = np.abs(curve["x"] - np.array(frequencies)[:, None])
+    near = distances <= np.maximum(0.006 * (end - start), distances.min(axis=1, keepdims=True, initial=np.inf))
+    heights = np.fmax.reduce(np.where(near, curve["y"], low), axis=1, initial=low)
+    return _points(frequencies, heights * (high / low) ** lift)
+
+
+def _numbered(picture: Picture, layer: str, found: Identification, examined: Mode | None) -> Picture:
+    """Where numbers would cover one another, the strongest mode's is drawn, and the examined one's on top of all."""
+    modes = found.modes
+    x, y = _above_peaks(picture, layer, [mode.frequency for mode in modes], 0.075).values()
+    across, up = x / np.ptp(picture.x_range), np.log(y) / np.ptp(np.log(picture.y_range))
+    kept: list[int] = []
+    for i in sorted(range(len(modes)), key=lambda i: (modes[i] is not examined, -modes[i].strength)):
+        others = [j for j in kept if abs(across[i] - across[j]) < _NUMBER_WIDTH]
+        if not any(abs(up[i] - up[j]) < _NUMBER_HEIGHT for j in others):
+            kept.append(i)
+        elif modes[i] is found.strongest:  # which is the answer, and so moves aside
+            x[i] += np.copysign(_NUMBER_WIDTH * np.ptp(picture.x_range), x[i] - x[others[0]])
+            kept.append(i)
+    kept.sort()
+    lit = [i for i in kept if modes[i] is examined]
+    numbers = {
+        "modes": _points(x[kept], y[kept]),
+        "examined": _points(x[lit], y[lit]),
+        "numbers": _points(x[kept], y[kept]) | {"text": [str(i + 1) for i in kept]},
+    }
+    return replace(picture, layers=picture.layers | numbers)
+
+
+def _series(name: str, mode: Mode, label: str, span: Span, places: Floats, series: Any, layer: str) -> Picture:
+    """Estimates with any intervals that `series` has for them, over the one reported."""
+    scale = _scale(name)
+    reported, interval = scale * getattr(mode, name), scale * np.array(mode.interval(name))
+    values = scale * getattr(series, name)
+    ends = [scale * getattr(series, f"{name}_{end}", getattr(series, name)) for end in ("low", "high")]
+    # One hopeless part must not flatten the others, so the range follows the typical interval.
+    typical = [np.median(each[np.isfinite(each)]) for each in ends if np.isfinite(each).any()]
+    limits = robust_span(values[np.isfinite(values)], [reported, *interval, *typical])
+    layers = {
+        "interval": _strips([tuple(np.clip(interval, *limits))]),
+        "reported": _points(span, [reported] * 2),
+        "bars": _uprights(places, *np.clip(ends, *limits)),
+        layer: _points(places, values),
+    }
+    return Picture(layers, span, limits, label, _estimate_label(name, mode))

@@ -7,7 +7,8 @@ import numpy as np
 
 from sdofcore._numerics.arrays import Floats
 from sdofcore.plotting import style
-from sdofcore.plotting.chart import Chart, log_ticks, time_label, value_label
+from sdofcore.plotting.chart import Chart, log_ticks
+from sdofcore.plotting.picture import time_label, value_label
 from sdofcore.record import Record
 
 _CYCLES = 16  # more would merge into a band

@@ -1,4 +1,4 @@
-"""Plots of a record, and of its spectrum and covariance."""
+"""Plots of a record, of its spectrum and covariance, and of a mode's shape across its channels."""
 
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
@@ -9,14 +9,15 @@ import scipy
 
 from sdofcore._numerics.arrays import Floats
 from sdofcore.plotting import style
-from sdofcore.plotting.chart import Chart, density_label, squared_unit, time_label, value_label
+from sdofcore.plotting.chart import Chart
+from sdofcore.plotting.picture import density_label, log_limits, squared_unit, time_label, value_label
 from sdofcore.record import Record
 
 if TYPE_CHECKING:
+    from sdofcore.modal.results import Mode
     from sdofcore.oscillator import Oscillator
     from sdofcore.spectra import Covariance, Spectrum
 
-_MOST_DECADES = 9
 _MOST_NAMED = 12
 
 
@@ -62,14 +63,12 @@ def covariance(measured: "Covariance", system: "Oscillator | None" = None, noise
     return chart.line(*measured.expected_curve(system, noise, longest=measured.lag[shown][-1]), "model").overlay()
 
 
-def log_limits(values: Floats) -> tuple[float, float]:
-    """A logarithmic axis that holds the peaks, and passes over the few deepest troughs."""
-    positive = values[values > 0]
-    if not positive.size:
-        return 0.1, 10.0
-    high = float(positive.max())
-    low = float(np.clip(np.quantile(positive, 0.01), high / 10**_MOST_DECADES, high / 100))
-    return low / 2, high * (high / low) ** 0.16
+def shape(mode: "Mode", record: Record | None = None) -> hv.Overlay:
+    names = record.names if record else [f"channel {i + 1}" for i in range(mode.shape.size)]
+    rows, chart = -np.arange(mode.shape.size), Chart("relative motion", "channel").vertical(0, line_color=style.RULE)
+    chart.bars(np.column_stack([0 * rows, rows, mode.shape, rows]), "", style.ESTIMATE, 4)
+    chart.dots(mode.shape, rows, "mode shape", style.ACCENT, size=10)
+    return chart.overlay(grid=False, yticks=row_ticks(names), ylabel="", xlim=(-1.1, 1.1), ylim=(rows[-1] - 0.6, 0.6))
 
 
 def row_ticks(names: Any) -> list[tuple[int, str]]:

@@ -53,6 +53,8 @@ def without_tex(label: str) -> str:
 
 def apply(figure: Any, *, grid: bool) -> None:
     """Style a Bokeh `figure`'s axes, with horizontal rules if it is to have a `grid`. Its size and tools are left."""
+    from bokeh.models import CategoricalAxis, NoOverlap  # late, so that a data frame loads no Bokeh
+
     figure.update(
         outline_line_color=None,
         min_border_left=56,
@@ -78,6 +80,9 @@ def apply(figure: Any, *, grid: bool) -> None:
             axis_label_text_font_size="12px",
             axis_label_text_font_style="normal",
         )
+        # A category's name is never left out, but a number that would run into the next one is.
+        if not isinstance(axis, CategoricalAxis):
+            axis.major_label_policy = NoOverlap(min_distance=6 if axis in figure.below else 0)
     figure.xaxis.ticker.desired_num_ticks = 5
     figure.yaxis.ticker.desired_num_ticks = 4
     figure.ygrid.grid_line_color = GRID

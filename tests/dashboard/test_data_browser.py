@@ -44,6 +44,8 @@ def test_upload_read_the_modes_drag_the_band_and_download(visit, port, two_modes
     expect(visitor.find(".evidence h2")).to_have_text("Mode 1")
     visitor.tap("spectrum", 16, visitor.ask("spectrum", "view.model.y_range.end / 10"))
     expect(visitor.find(".evidence h2")).to_have_text("Mode 2")
+    expect(visitor.find("[data-view=likelihood]")).to_be_hidden()
+    visitor.click("More on this mode")
     # The two channels move, and against each other.
     shape = visitor.find(".moving .playing")
     places = "(line) => [...line.animatedPoints].map((point) => point.x - 195)"
@@ -83,7 +85,7 @@ def test_upload_read_the_modes_drag_the_band_and_download(visit, port, two_modes
     report = visitor.download("Report").rename(tmp_path / "report.html")
     reader = visit(report.as_uri(), ready="body[data-drawn]")
     assert reader.frequencies() == visitor.frequencies()
-    assert reader.page.locator(".plot:has(canvas)").count() == reader.page.locator(".plot").count() == 13
+    assert reader.page.locator(".plot:has(canvas)").count() == reader.page.locator(".plot").count() == 14
     reader.page.get_by_label("Comment").fill("A line.\n" * 3)
     assert reader.page.locator(".sheet").bounding_box()["height"] < 980  # a US Letter page, less its margins
     expect(reader.page.get_by_role("rowheader", name=MARKUP)).to_be_visible()

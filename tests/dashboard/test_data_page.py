@@ -93,7 +93,7 @@ def test_a_wide_pendulum_gives_g_and_names_its_drag():
     (row,) = table(page)
     assert (2 * np.pi * float(row["small_amplitude_frequency"])) ** 2 == pytest.approx(9.81, rel=0.002)
     assert "drag" in row["law"]
-    assert "At small amplitude the frequency is 0.498" in text(page, ".answer")
+    assert re.match("Natural frequency, at small amplitude0.498", text(page, ".answer .frequency"))
     assert re.search("lower at the largest swing.*drag", text(page, ".kind .verdict"))
     assert not select(page, ".others")
     click(page, "Other peaks")
@@ -223,8 +223,8 @@ def test_a_long_records_modes_come_before_their_evidence(monkeypatch):
     monkeypatch.setattr(job_module, "LONG_RECORD", 1000)
     first = Fitting(Request(EXAMPLES["floor"]))(Progress())
     assert len(first.summary.modes) == 2
-    assert "likelihood" not in first.pictures
-    assert "likelihood" in example("floor").scene.pictures
+    assert "likelihood" not in first.evidence
+    assert "likelihood" in example("floor").scene.evidence
 
 
 def test_a_band_with_no_mode_says_so_on_the_page_and_in_the_report():

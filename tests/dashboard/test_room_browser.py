@@ -1,6 +1,7 @@
 """The moving mass, and the pages in a lecture hall and on a phone, in Chromium."""
 
 import io
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -81,10 +82,12 @@ def check_saving(visitor, browser, title, tmp_path):
     visitor.page.mouse.move(0, 0)
     svg = visitor.download("Save SVG").rename(tmp_path / "figure.svg")
     png = Image.open(visitor.download("Save PNG"))
-    controls = ".tools, .zoom, .range { opacity: 0 }"
+    controls = ".tools, .zoom, .range, .hint { opacity: 0 }"
     card.evaluate(f"(card) => card.getRootNode().adoptedStyleSheets[0].insertRule('{controls}')")
     screen = Image.open(io.BytesIO(card.screenshot()))
-    assert title in "".join(ElementTree.parse(svg).getroot().itertext())
+    words = " ".join(ElementTree.parse(svg).getroot().itertext())
+    assert title in words
+    assert not re.search(r"\b(tap|drag|lasso|scroll)\b", words, re.IGNORECASE)
     alone = browser.new_page(viewport={"width": screen.width + 20, "height": screen.height + 20})
     alone.goto(svg.as_uri())
     opened = Image.open(io.BytesIO(alone.screenshot()))

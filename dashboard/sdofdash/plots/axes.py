@@ -5,20 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from sdofcore.plotting import robust_span as robust_span
 from sdofdash.plots.view import Span
-
-
-def robust_span(values: NDArray[np.float64], include: Iterable[float]) -> Span:
-    """A range for positive estimates that holds `include` and all values but the far outliers."""
-    points = [point for point in include if np.isfinite(point)]
-    if values.size:
-        lower, upper = np.quantile(values, [0.25, 0.75])
-        reach = 3.5 * (upper - lower)
-        near = values[(values >= lower - reach) & (values <= upper + reach)]
-        points += [near.min(), near.max()]
-    low, high = min(points), max(points)
-    margin = 0.07 * (high - low) or 0.1 * high
-    return max(low - margin, 0.0), high + margin
 
 
 def peak_span(estimate: float, interval: Span, limit: float) -> Span:
@@ -48,12 +36,3 @@ def clamp_window(window: Span, extent: Span) -> Span:
     width = min(window[1] - window[0], extent[1] - extent[0])
     start = min(max(window[0], extent[0]), extent[1] - width)
     return start, start + width
-
-
-def surround(span: Span | None, extent: Span) -> Span:
-    """The span with its own width to spare on each side, so that one drag can narrow or widen it."""
-    if span is None:
-        return extent
-    low, high = span
-    start, end = max(2 * low - high, extent[0]), min(2 * high - low, extent[1])
-    return (start, end) if start < end else extent

@@ -1,7 +1,7 @@
 """Figures that are drawn once and then looked at: the library's own plots, and the beam that moves."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,19 +12,16 @@ from holoviews.plotting.bokeh import BokehRenderer
 
 from sdofcore import Record
 from sdofcore.plotting import style
-from sdofdash.plots.view import STACKED_BORDER, compact, fill_place, specify
+from sdofdash.plots.view import compact, fill_place, specify
 
 _FRAMES, _FRAMES_A_CYCLE, _BEAM_POINTS = 240, 48, 41
 # HoloViews keeps every element's options in one table, which has no lock of its own.
 _OPTIONS_LOCK = threading.Lock()
 
 
-def draw(
-    result: Any, kind: str, *, stacked: str = "", y_label: str = "", per_cent: bool = False, **details: Any
-) -> str:
+def draw(result: Any, kind: str, *, per_cent: bool = False, **details: Any) -> str:
     """`result.plot(kind, **details)` for a `Figure`, whose title and legend are in the HTML around it.
 
-    `stacked` is "upper" or "lower" for a plot that shares its horizontal axis, and `y_label` a shorter label for it.
     `per_cent` shows a vertical axis of damping ratios in per cent.
     """
     with _OPTIONS_LOCK:
@@ -34,13 +31,6 @@ def draw(
         drawn = plot.state
         fill_place(drawn)
         drawn.output_backend = "canvas"  # each WebGL plot takes a context, of which a browser allows few
-        if stacked:
-            drawn.min_border_left = STACKED_BORDER
-        if stacked == "upper":
-            drawn.xaxis.update(axis_label="", major_label_text_font_size="0px")
-            drawn.min_border_bottom = 9
-        if y_label:
-            drawn.yaxis.axis_label = y_label
         if per_cent:
             drawn.yaxis.update(axis_label="damping ζ", formatter=NumeralTickFormatter(format="0.[000]%"))
         specification = specify(drawn)
@@ -50,14 +40,12 @@ def draw(
 
 def draw_all(result: Any, progress: Callable[[float], None] | None = None) -> dict[str, str]:
     """Every kind of plot that a `result` has. `progress` is told the share done."""
-    return {kind: draw(result, kind) for kind in _counting(result.plot_kinds, progress)}
-
-
-def _counting(kinds: Sequence[str], progress: Callable[[float], None] | None) -> Iterable[str]:
-    for index, kind in enumerate(kinds):
+    drawn: dict[str, str] = {}
+    for kind in result.plot_kinds:
         if progress:
-            progress(index / len(kinds))
-        yield kind
+            progress(len(drawn) / len(result.plot_kinds))
+        drawn[kind] = draw(result, kind)
+    return drawn
 
 
 def moving_beam(fit: Any, record: Record, positions: Sequence[float], length: float, frequency: float) -> str:

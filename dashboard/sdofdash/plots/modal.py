@@ -1,188 +1,125 @@
-"""An identification's views and pictures, by their names in `modal.html`."""
+"""The library's pictures of an identification, by their names in `modal.html`, and the figure that shows any one."""
+
+from dataclasses import replace
+from functools import cache
+from typing import Any
 
 import numpy as np
-from bokeh.models import FixedTicker, HSpan, HStrip, PrintfTickFormatter, Scatter, Segment
-from numpy.typing import NDArray
+from bokeh import models
+from bokeh.palettes import Cividis256
 
-from sdofcore import Identification, Mode, Record
-from sdofcore.plotting import style
-from sdofdash.plots.axes import robust_span
-from sdofdash.plots.signal import TraceView, trace_picture
-from sdofdash.plots.spectrum import FittedView, ResidualView, curve_pictures, spectrum_pictures
-from sdofdash.plots.surface import SurfaceView, in_cycles, likelihood_picture
-from sdofdash.plots.view import STACKED_BORDER, Columns, Picture, Span, View, add_marks, estimate_mark, with_marks
-from sdofdash.wording import time_label
-
-Array = NDArray[np.float64]
+from sdofcore import Identification, Mode, Record, fit_envelope, singular_values
+from sdofcore.plotting import LOOKS, Look, modal, style
+from sdofdash.plots.view import STACKED_BORDER, Picture, Span, View, compact, specify, with_layer
+from sdofdash.wording import shorten
 
 # Bokeh's own logarithmic ticks leave a range of one or two decades nearly bare.
 LOG_TICKS = [float(f"{digit}e{power}") for power in range(-6, 9) for digit in (1, 2, 5)]
-
-
-class SeriesView(View):
-    """A row of estimates with their intervals, against the one that is reported."""
-
-    log_x = is_upper = False
-
-    def __init__(self) -> None:
-        super().__init__(log_x=self.log_x, grid=False)
-        self.figure.min_border_left = STACKED_BORDER
-        reported = self.layer("reported", "value", "low", "high")
-        self.draw(reported, HStrip(y0="low", y1="high", fill_color=style.LIT, line_color=None))
-        self.draw(reported, HSpan(y="value", line_color=style.ESTIMATE, line_width=2))
-        points = self.layer("points", "x", "value", "low", "high")
-        self.draw(points, Segment(x0="x", y0="low", x1="x", y1="high", line_color=style.DATA, line_width=1.5))
-        self.draw(points, Scatter(y="value", size=6, fill_color=style.ACCENT, line_color=style.ACCENT))
-        add_marks(self)
-        self.figure.yaxis.ticker.desired_num_ticks = 3
-        if self.log_x:
-            self.figure.xaxis.ticker = FixedTicker(ticks=LOG_TICKS)
-        self.figure.xaxis.formatter = PrintfTickFormatter(format="%g")
-        if self.is_upper:
-            self.share_axis_below()
-
-
-class UpperSeriesView(SeriesView):
-    is_upper = True
-
-
-class WideningView(SeriesView):
-    log_x = True
-
-
-class UpperWideningView(WideningView):
-    is_upper = True
-
-
-def series_picture(
-    x: Array,
-    values: Array,
-    intervals: tuple[Array, Array] | None,
-    *,
-    reported: tuple[float, Span],
-    x_range: Span,
-    labels: tuple[str, str],
-    chosen: int | None = None,
-) -> Picture:
-    estimate, interval = reported
-    lows, highs = intervals or (values, values)
-    # One hopeless segment must not flatten the others, so the range follows the typical interval.
-    typical = [np.median(ends[np.isfinite(ends)]) for ends in (lows, highs) if np.isfinite(ends).any()]
-    y_range = robust_span(values[np.isfinite(values)], [estimate, *interval, *typical])
-    low, high = np.clip(interval, *y_range)
-    layers: dict[str, Columns] = {
-        "reported": {"value": [estimate], "low": [float(low)], "high": [float(high)]},
-        "points": {"x": x, "value": values, "low": np.clip(lows, *y_range), "high": np.clip(highs, *y_range)},
-    }
-    marks = [] if chosen is None else [estimate_mark(float(x[chosen]), float(values[chosen]))]
-    return with_marks(Picture(layers, x_range, y_range, *labels), marks)
-
-
-class LikelihoodView(SurfaceView):
-    def __init__(self) -> None:
-        super().__init__()
-        self.figure.xaxis.ticker.desired_num_ticks = 3  # a sharp mode's frequency has many digits
-
-
-# How far the close-up reaches on each side of a peak: in its half-widths, and at least in frequency bins.
-CLOSE_UP_WIDTHS, CLOSE_UP_BINS = 12, 20
-
-
-RECORD_VIEWS: dict[str, tuple[type[View], str]] = {
-    "signal": (TraceView, "The record against time"),
-    "spectrum": (FittedView, "The spectrum with the fitted modes"),
-    "residuals": (ResidualView, "The residuals of the fit"),
-}
-MODE_VIEWS: dict[str, tuple[type[View], str]] = {
-    "peak": (FittedView, "The spectrum around the mode, with its fit"),
-    "peak_residuals": (ResidualView, "The residuals around the mode"),
-    "likelihood": (LikelihoodView, "The likelihood around its peak"),
-    "widening_frequency": (UpperWideningView, "Frequency by the band's width"),
-    "widening_zeta": (WideningView, "Damping by the band's width"),
-    "track_frequency": (UpperSeriesView, "Frequency, segment by segment"),
-    "track_zeta": (SeriesView, "Damping, segment by segment"),
-}
+# The plots that stand above another, whose horizontal axis they share.
+UPPER = ("spectrum", "peak", "response", "backbone_frequency", "widening_frequency", "track_frequency")
 
 
 def record_pictures(found: Identification, whole: Record, window: Span | None = None) -> dict[str, Picture]:
     """`whole` is the record before the `window` was cut from it."""
-    spectrum, residuals = spectrum_pictures(found)
-    signal = trace_picture(whole.channel(found.record.names[found.main_channel]), window, found.decays)
-    return {"signal": signal, "spectrum": spectrum, "residuals": residuals}
+    pictures = {"signal": modal.signal(found, whole, window), "residuals": modal.residuals(found)}
+    if found.time_fit:
+        pictures["samples"] = modal.samples(found)
+    if found.frf and found.frf.frequency.size > 1:
+        pictures["coherence"] = modal.coherence(found)
+    return pictures | numbered_pictures(found, None)
 
 
-def mode_pictures(mode: Mode, record: Record) -> dict[str, Picture]:
-    reach = max(CLOSE_UP_WIDTHS * mode.zeta * mode.frequency, CLOSE_UP_BINS / record.duration)
-    close_up = max(mode.frequency - reach, mode.band[0]), min(mode.frequency + reach, mode.band[1])
-    peak, residuals = curve_pictures(mode.curve, close_up, record)
-    surface = mode.surface()
-    likelihood = likelihood_picture(surface, in_cycles(surface, record))
-    return {
-        "peak": peak,
-        "peak_residuals": residuals,
-        "likelihood": with_marks(likelihood, [estimate_mark(mode.frequency, 100 * mode.zeta)]),
-        **_widening_pictures(mode, record),
-        **_track_pictures(mode, record),
+def numbered_pictures(found: Identification, examined: Mode | None) -> dict[str, Picture]:
+    pictures = {"spectrum": modal.spectrum(found, examined)}
+    if found.frf and found.frf.frequency.size > 1:
+        pictures["response"] = modal.response(found, examined)
+    return pictures
+
+
+def singular_pictures(found: Identification) -> dict[str, Picture]:
+    """None for one channel, whose only singular value is its spectrum."""
+    if found.kind != "ambient" or found.record.channels == 1:
+        return {}
+    return {"singular": modal.singular(singular_values(found.record, band=found.shown_band), found)}
+
+
+def mode_pictures(found: Identification, mode: Mode) -> dict[str, Picture]:
+    # The layer that a hover reads a shade's meaning from.
+    shades = {"value": [compact(np.linspace(0, 1, 256))], "meaning": ["likelihood (peak = 1)"]}
+    pictures = {
+        "peak": modal.peak(mode, found.record),
+        "peak_residuals": modal.peak_residuals(mode),
+        "likelihood": with_layer(modal.likelihood(mode), "shades", **shades),
     }
+    envelope = fit_envelope(found, mode) if mode.backbone and mode.zeta < 1 else None
+    parts = mode.track() if found.kind == "ambient" or len(found.decays) > 1 else None
+    for name in ("frequency", "zeta"):
+        pictures[f"widening_{name}"] = modal.widening(name, mode)
+        if parts:
+            pictures[f"track_{name}"] = modal.track(name, mode, parts=parts)
+        if envelope:
+            pictures[f"backbone_{name}"] = modal.backbone(name, envelope)
+    return pictures | ({"envelope": modal.envelope(envelope)} if envelope else {})
 
 
-def _reported(mode: Mode) -> tuple[tuple[float, Span], tuple[float, Span]]:
-    """The frequency and the damping in per cent, each with its interval."""
-    low, high = mode.interval("zeta")
-    return (mode.frequency, mode.interval("frequency")), (100 * mode.zeta, (100 * low, 100 * high))
+def fitted_to(picture: Picture, is_upper: bool) -> Picture:
+    """With labels that a small plot has room for."""
+    y_label = "\n".join(shorten(line, 16) for line in picture.y_label.split("\n", 1))
+    return replace(picture, x_label="" if is_upper else shorten(picture.x_label, 40), y_label=y_label)
 
 
-def _widening_pictures(mode: Mode, record: Record) -> dict[str, Picture]:
-    bands = mode.widening
-    frequency, damping = _reported(mode)
-    widths = bands.high - bands.low
-    x_range = (widths.min() / 1.2, widths.max() * 1.2)
-    return {
-        "widening_frequency": series_picture(
-            widths,
-            bands.frequency,
-            None,
-            reported=frequency,
-            x_range=x_range,
-            labels=("", _short_frequency_label(record)),
-            chosen=bands.chosen,
-        ),
-        "widening_zeta": series_picture(
-            widths,
-            100 * bands.zeta,
-            (100 * bands.zeta_low, 100 * bands.zeta_high),
-            reported=damping,
-            x_range=x_range,
-            labels=(f"width of the band ({record.frequency_unit})", "ζ (%)"),
-            chosen=bands.chosen,
-        ),
-    }
+def view_of(picture: Picture, is_upper: bool, gestures: tuple[str, ...] = ()) -> type[View]:
+    layers = tuple((name, *columns) for name, columns in picture.layers.items())
+    return _view(layers, picture.log_x, picture.log_y, is_upper, gestures)
 
 
-def _track_pictures(mode: Mode, record: Record) -> dict[str, Picture]:
-    track = mode.track()
-    frequency, damping = _reported(mode)
-    middles = (track.start + track.stop) / 2
-    x_range = (record.start, record.start + record.duration)
-    return {
-        "track_frequency": series_picture(
-            middles,
-            track.frequency,
-            (track.frequency_low, track.frequency_high),
-            reported=frequency,
-            x_range=x_range,
-            labels=("", _short_frequency_label(record)),
-        ),
-        "track_zeta": series_picture(
-            middles,
-            100 * track.zeta,
-            (100 * track.zeta_low, 100 * track.zeta_high),
-            reported=damping,
-            x_range=x_range,
-            labels=(time_label(record), "ζ (%)"),
-        ),
-    }
+def still(picture: Picture, is_upper: bool = False) -> str:
+    """A finished figure, for a file."""
+    view = view_of(picture, is_upper)()
+    view.show(fitted_to(picture, is_upper))
+    return specify(view.figure)
 
 
-def _short_frequency_label(record: Record) -> str:
-    return f"f ({record.frequency_unit})"
+@cache
+def _view(layers: Any, log_x: bool, log_y: bool, is_upper: bool, wanted: tuple[str, ...]) -> type[View]:
+    class PictureView(View):
+        gestures = wanted
+
+        def __init__(self) -> None:
+            super().__init__(log_x=log_x, log_y=log_y, grid=False)
+            figure = self.figure
+            for name, *columns in layers:
+                glyph = _glyph(LOOKS[name], name) if name in LOOKS else models.Scatter(x=0, y=0)
+                self.draw(self.layer(name, *columns), glyph, visible=name in LOOKS)
+            figure.min_border_left = STACKED_BORDER
+            if not log_y:
+                figure.yaxis.ticker.update(desired_num_ticks=3, mantissas=[1, 2, 3, 4, 5])
+            if log_x:
+                figure.xaxis.update(ticker=LOG_TICKS, formatter=models.PrintfTickFormatter(format="%g"))
+            else:
+                figure.xaxis.formatter.use_scientific = False
+            if is_upper:
+                self.share_axis_below()
+            if "span" in wanted:
+                figure.add_tools(tool := models.BoxSelectTool(dimensions="width", renderers=[]))
+                tool.overlay.update(fill_color=style.ESTIMATE, fill_alpha=0.2, line_color=style.MODEL)
+                figure.toolbar.active_drag = tool
+
+    return PictureView
+
+
+def _glyph(look: Look, name: str) -> Any:
+    fill: dict[str, Any] = {"fill_color": look.colour, "line_color": look.outline}
+    match look.glyph:
+        case "line":
+            return models.Line(line_color=look.colour, line_width=look.size, line_join="round")
+        case "vstrip":
+            return models.VStrip(x0="start", x1="end", fill_alpha=0.72 if name == "veil" else 1, **fill)
+        case "hstrip":
+            return models.HStrip(y0="start", y1="end", **fill)
+        case "image":
+            return models.Image(color_mapper=models.LinearColorMapper(palette=Cividis256, low=0, high=255))
+        case "text":
+            text: dict[str, Any] = style.CONTOUR_LABEL | {"background_fill_color": look.outline}
+            return models.Text(anchor="center", **text)
+    return models.Scatter(marker=look.glyph, size=look.size, **fill)

@@ -1,16 +1,12 @@
-"""A record against time: coloured segment by segment, or with the window and the decays that were fitted."""
-
-from collections.abc import Sequence
-from typing import ClassVar
+"""A record against time, coloured segment by segment."""
 
 import numpy as np
-from bokeh.models import BoxSelectTool, Line, PanTool, TapTool, VSpan, VStrip, WheelZoomTool
+from bokeh.models import Line, PanTool, TapTool, VSpan, VStrip, WheelZoomTool
 from numpy.typing import NDArray
 
 from sdofcore import Record, SegmentFits
 from sdofcore.plotting import extreme_indices, style
-from sdofdash.plots.axes import surround
-from sdofdash.plots.view import STACKED_BORDER, Columns, Picture, Span, View, compact
+from sdofdash.plots.view import Columns, Picture, Span, View, compact
 from sdofdash.wording import time_label, value_label
 
 MAX_POINTS = 2000
@@ -78,59 +74,3 @@ def _stretches(times: NDArray[np.float64], values: NDArray[np.float64], own: NDA
     drawn = own | np.append(False, own[:-1])
     kept = drawn | np.append(False, drawn[:-1])
     return {"x": times[kept], "y": compact(np.where(drawn, values, np.nan)[kept])}
-
-
-class RangeView(View):
-    """Lights the stretches that were fitted, and veils what lies outside the range that a drag chose."""
-
-    gestures: ClassVar[tuple[str, ...]] = ("span",)
-
-    def __init__(self, *, log_y: bool = False) -> None:
-        super().__init__(log_y=log_y, grid=False)
-        self._strips("lit", style.LIT, 1.0, "underlay")
-        self._strips("veil", style.VEIL, 0.72, "annotation")
-        tool = BoxSelectTool(dimensions="width", renderers=[])
-        tool.overlay.update(fill_color=style.ESTIMATE, fill_alpha=0.2, line_color=style.MODEL, line_dash="solid")
-        self.figure.add_tools(tool)
-        self.figure.toolbar.active_drag = tool
-        self.figure.min_border_left = STACKED_BORDER
-
-    def _strips(self, name: str, colour: str, alpha: float, level: str) -> None:
-        strip = VStrip(x0="start", x1="end", fill_color=colour, fill_alpha=alpha, line_color=None)
-        self.draw(self.layer(name, "start", "end"), strip, level=level)
-
-
-def strips(spans: list[Span]) -> Columns:
-    return {"start": [float(start) for start, _ in spans], "end": [float(end) for _, end in spans]}
-
-
-def veil(chosen: Span | None, shown: Span) -> Columns:
-    if chosen is None:
-        return strips([])
-    return strips([(start, end) for start, end in ((shown[0], chosen[0]), (chosen[1], shown[1])) if start < end])
-
-
-class TraceView(RangeView):
-    def __init__(self) -> None:
-        super().__init__()
-        trace = self.layer("trace", "time", "value")
-        self.draw(trace, Line(x="time", y="value", line_color=style.ACCENT, line_join="round"))
-        self.figure.xaxis.ticker.desired_num_ticks = 6
-        self.figure.xaxis.formatter.use_scientific = False
-
-
-def trace_picture(channel: Record, window: Span | None, decays: Sequence[Span]) -> Picture:
-    shown = surround(window, (channel.start, channel.start + channel.duration))
-    first, last = samples_around(channel, shown)
-    all_values = channel.values.ravel()
-    samples = first + extreme_indices(all_values[first:last], MAX_POINTS)
-    values = all_values[samples]
-    low, high = np.nanmin(values), np.nanmax(values)
-    margin = 0.04 * (high - low) or abs(high) or 1.0
-    layers = {
-        # Double precision, because the motion can be tiny beside its offset.
-        "trace": {"time": channel.start + samples / channel.sample_rate, "value": values},
-        "lit": strips(list(decays)),
-        "veil": veil(window, shown),
-    }
-    return Picture(layers, shown, (low - margin, high + margin), time_label(channel), value_label(channel))

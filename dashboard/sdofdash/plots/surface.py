@@ -1,6 +1,5 @@
 """The NLML and likelihood surfaces. In both, brighter is more likely."""
 
-import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from PIL.Image import Resampling, fromarray
 from sdofcore import Record, Surface
 from sdofcore.plotting import style, trace_contours
 from sdofdash.plots.view import Picture, View, add_marks, compact, with_layer
-from sdofdash.wording import DAMPING_LABEL, ZETA_LABEL, frequency_label, omega_label
+from sdofdash.wording import ZETA_LABEL, omega_label
 
 # Bokeh draws an image's cells as hard blocks, so the shading is interpolated to about this many.
 IMAGE_SIZE = (200, 120)
@@ -32,10 +31,6 @@ class Plane(NamedTuple):
 
 def in_radians(surface: Surface, record: Record) -> Plane:
     return Plane(surface.omega_n, surface.zeta, omega_label(record), ZETA_LABEL)
-
-
-def in_cycles(surface: Surface, record: Record) -> Plane:
-    return Plane(surface.omega_n / math.tau, 100 * surface.zeta, frequency_label(record), DAMPING_LABEL)
 
 
 class SurfaceView(View):

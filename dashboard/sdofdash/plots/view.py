@@ -1,7 +1,7 @@
 """A figure that is built once, the pictures that it shows, and the marks that several figures share."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,26 +12,13 @@ from bokeh.plotting import figure
 from numpy.typing import ArrayLike, NDArray
 
 from sdofcore import KernelFit, Oscillator
-from sdofcore.plotting import style
+from sdofcore.plotting import Picture, style
 from sdofcore.plotting.style import without_tex
 
 Columns = dict[str, Any]
 Span = tuple[float, float]
 
 STACKED_BORDER = 84  # wide enough for any tick label, so that stacked plots keep their axes in line
-
-
-@dataclass(frozen=True, eq=False)
-class Picture:
-    """All that changes in a view, as plain data, so that it can be prepared off the event loop."""
-
-    layers: dict[str, Columns]
-    x_range: Span
-    y_range: Span
-    x_label: str
-    y_label: str
-    x_bounds: Span | None = None  # how far a pan may go
-    narrowest: float | None = None  # and a zoom
 
 
 class View:

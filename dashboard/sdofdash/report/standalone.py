@@ -16,6 +16,7 @@ def standalone_page(template: str, styles: Sequence[str], **variables: Any) -> s
     figures: list[Any] = []
 
     def figure(name: str, specification: str) -> Markup:
+        name = name or str(len(figures))
         figures.append(json.loads(specification) | {"target_id": f"plot-{name}"})
         return Markup('<div id="plot-{}"></div>').format(name)
 

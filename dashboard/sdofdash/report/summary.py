@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sdofcore import Harmonic, Identification, Mode, Record, to_figures, to_precision, with_interval
-from sdofdash.report.verdict import amplitude_verdict, small_amplitude
+from sdofcore import Harmonic, Identification, Mode, Record, Tone, to_figures, to_precision, with_interval
+from sdofdash.report.verdict import amplitude_verdict, band_verdict, frequency_change
 from sdofdash.wording import counted, figures, in_page_words, plural
 
 MAX_LISTED_TONES = 8
@@ -28,7 +28,8 @@ class ModeSummary:
     log_decrement: float
     amplitude: tuple[str, ...]  # for a ring-down, sentences on what the amplitude does to it
     varies: bool  # whether that is anything at all
-    small_amplitude: str
+    small_amplitude: tuple[float, float, float] | None  # its frequency with an interval, if that is surely another
+    widening: str  # a sentence on the estimates from other bands
     motion: NDArray[np.float64]  # [frame, channel]
 
     @property
@@ -39,6 +40,14 @@ class ModeSummary:
         """The estimate of the parameter `name` and its interval, both times `scale`."""
         value, low, high = (scale * number for number in self.estimates[name])
         return with_interval(value, (low, high))
+
+    @property
+    def regime(self) -> str:
+        """Empty for a mode that surely swings."""
+        zeta, low, high = self.estimates["zeta"]
+        if zeta < 0.9 or high < 1:
+            return ""
+        return "overdamped" if low > 1 else "about critically damped"
 
     @property
     def band_text(self) -> str:
@@ -68,6 +77,7 @@ class Summary:
     force: int | None  # the number of its column, if one was fitted to
     names: tuple[str, ...]  # of the fitted channels
     window: tuple[float, float]
+    steady: Tone | None
     tones: tuple[float, ...]  # their frequencies, the strongest first
     notes: tuple[str, ...]
     band: tuple[float, float] | None
@@ -86,9 +96,14 @@ class Summary:
         return counted(self.decays, "free decay") if self.kind == "decay" else "ambient vibration"
 
     @property
-    def has_track(self) -> bool:
-        """Whether the record was also fitted in several parts."""
-        return self.kind == "ambient" or self.decays > 1
+    def doubts(self) -> dict[str, list[int]]:
+        """The numbers of the modes that have each doubt."""
+        held = dict.fromkeys(doubt for mode in self.modes for doubt in mode.doubts)
+        return {doubt: [n for n, mode in enumerate(self.modes, 1) if doubt in mode.doubts] for doubt in held}
+
+    @property
+    def unshared(self) -> list[str]:
+        return [doubt for doubt, numbers in self.doubts.items() if len(numbers) == 1]
 
     @property
     def strongest(self) -> int | None:
@@ -141,6 +156,7 @@ class Summary:
 def summarise(found: Identification, as_read: Record, marks: Mapping[float, float] | None = None) -> Summary:
     """What was `found` in some or all of the record `as_read`. `marks` has the judged modes', by their frequencies."""
     record, force = found.record, found.frf and found.frf.force
+    tones = sorted(found.tones, key=lambda tone: -tone.amplitude)
     return Summary(
         kind=found.kind,
         decays=len(found.decays),
@@ -151,7 +167,8 @@ def summarise(found: Identification, as_read: Record, marks: Mapping[float, floa
         force=as_read.names.index(force) + 1 if force in as_read.names else None,
         names=record.names,
         window=(record.start, record.start + record.duration),
-        tones=tuple(tone.frequency for tone in sorted(found.tones, key=lambda tone: -tone.amplitude)),
+        tones=tuple(tone.frequency for tone in tones if tone != found.steady),
+        steady=found.steady,
         notes=tuple(map(in_page_words, found.notes)),
         band=found.band,
         channels=tuple(_channel(as_read, index, found.record) for index in range(as_read.channels)),
@@ -165,13 +182,16 @@ def summarise(found: Identification, as_read: Record, marks: Mapping[float, floa
 
 
 def _mode(mode: Mode, marks: Mapping[float, float]) -> ModeSummary:
+    backbone = mode.backbone
+    small = (backbone.small_amplitude_frequency, *backbone.interval()) if backbone else None
     shared = ("band", "strength", "doubts", "verdict", "q", "period", "decay_time", "log_decrement")
     return ModeSummary(
         estimates={name: (getattr(mode, name), *mode.interval(name)) for name in PARAMETERS},
         mark=marks.get(mode.frequency, float(f"{mode.frequency:.7g}")),
         amplitude=amplitude_verdict(mode),
-        varies=bool(mode.backbone and mode.backbone.varies),
-        small_amplitude=small_amplitude(mode),
+        varies=bool(backbone and backbone.varies),
+        small_amplitude=small if frequency_change(mode) else None,
+        widening=band_verdict(mode),
         motion=mode.motion(),
         **{name: getattr(mode, name) for name in shared},
     )

@@ -1,6 +1,6 @@
-"""What a ring-down's amplitude does to its frequency and damping, in words."""
+"""What the plots of a mode show, in words."""
 
-from sdofcore import Backbone, Mode, with_interval
+from sdofcore import Mode
 from sdofdash.wording import figures, percent
 
 LOSSES = {
@@ -16,8 +16,8 @@ def amplitude_verdict(mode: Mode) -> tuple[str, ...]:
         return ()
     if not backbone.varies:
         return ("Frequency and damping do not change with amplitude, as far as the record shows: a linear oscillator.",)
-    frequency = "The frequency does not change with amplitude."
-    if change := _frequency_change(mode, backbone):
+    frequency = "The frequency does not change with amplitude, as far as the record can tell."
+    if change := frequency_change(mode):
         direction = "higher" if change > 0 else "lower"
         frequency = f"The frequency is {percent(abs(change))} {direction} at the largest swing than at the smallest."
     if backbone.law == ("viscous",):
@@ -27,17 +27,19 @@ def amplitude_verdict(mode: Mode) -> tuple[str, ...]:
     return frequency, f"Damping goes from {first}% to {last}% as the swing dies. The record shows {losses}."
 
 
-def small_amplitude(mode: Mode) -> str:
-    """The frequency of a small swing with its interval, unless that is the `mode`'s own."""
-    backbone = mode.backbone
-    if not backbone or not _frequency_change(mode, backbone):
-        return ""
-    value, interval = with_interval(backbone.small_amplitude_frequency, backbone.interval())
-    return f"At small amplitude the frequency is {value} {mode.frequency_unit} ({interval})."
+def band_verdict(mode: Mode) -> str:
+    """Whether the estimates on other bands bear the `mode` out."""
+    for name, word in (("zeta", "damping"), ("frequency", "frequency")):
+        (low, high), estimates = mode.interval(name), getattr(mode.widening, name)
+        if outside := sum(not low <= estimate <= high for estimate in estimates):
+            return f"On {outside} of these {len(estimates)} bands the {word} lies outside the reported interval."
+    return "On every band the estimates lie within the reported intervals."
 
 
-def _frequency_change(mode: Mode, backbone: Backbone) -> float:
-    """As a share, from the smallest swing to the largest; 0 if it is too small to speak of."""
+def frequency_change(mode: Mode) -> float:
+    """As a share, from the smallest swing to the largest; 0 if it is too small or too unsure to speak of."""
+    if not (backbone := mode.backbone) or backbone.interval()[0] <= mode.frequency <= backbone.interval()[1]:
+        return 0.0
     change = float(backbone.frequency[-1] / backbone.frequency[0] - 1)
     # A change of damping alone moves the natural frequency by up to ζ².
     return change if abs(change) > max(2 * mode.frequency_error, backbone.zeta.max() ** 2) else 0.0

@@ -61,6 +61,9 @@ def modes_csv(found: Identification, name: str) -> str:
     write_modes("mode", found.modes)
     for number, tone in enumerate(found.tones, 1):
         row = {"frequency": float(tone.frequency), "amplitude": float(tone.amplitude)}
+        if tone == found.steady:
+            low, high = tone.interval()
+            row |= {"frequency_low": low, "frequency_high": high, "zeta_high": float(tone.zeta_bound)}
         writer.writerow({**shared, "kind": "tone", "number": number, **row})
     write_modes("rejected", (mode for mode in found.uncertain if mode.verdict == "rejected"))
     return text.getvalue()

@@ -12,9 +12,7 @@ from sdofdash.pages.data.settings import TAKE_A_FORCE, VERDICTS, Choices, chosen
 from sdofdash.pages.data.upload import Upload
 from sdofdash.pages.methods.models import FittedModel, Problem, solve
 from sdofdash.parameters import Snapshot, link_values
-from sdofdash.plots.kinds import envelope_pictures, forced_pictures, singular_pictures
-from sdofdash.plots.modal import mode_pictures, record_pictures
-from sdofdash.plots.spectrum import with_modes
+from sdofdash.plots.modal import mode_pictures, numbered_pictures, record_pictures, singular_pictures
 from sdofdash.plots.view import Picture
 from sdofdash.report.summary import Summary, summarise
 from sdofdash.tasks.progress import Progress
@@ -55,7 +53,8 @@ class Scene:
     summary: Summary
     pictures: dict[str, Picture]
     chosen: int | None = None  # the index of the mode on show
-    is_examined: bool = False  # whether the pictures include the evidence for it
+    evidence: dict[str, Picture] = field(default_factory=dict)  # for that mode
+    is_examined: bool = False
     modelled: FittedModel | None = None
 
 
@@ -79,7 +78,7 @@ class Fitting:
             scene = previous
         else:
             whole, choices = _corrected(as_read, request.choices), request.choices
-            pictures = record_pictures(found, whole, chosen_range(choices, "window", whole)) | forced_pictures(found)
+            pictures = record_pictures(found, whole, chosen_range(choices, "window", whole))
             scene = Scene(request, fit, summarise(found, as_read, marks), pictures)
         if is_new or scene.request.choices != request.choices or not scene.is_examined:
             scene = _choose_mode(replace(scene, request=request), found)
@@ -173,8 +172,8 @@ def _choose_mode(scene: Scene, found: Identification) -> Scene:
     """By default, the strongest."""
     number = scene.request.choices.mode
     index = number - 1 if number and number <= len(found.modes) else scene.summary.strongest
-    pictures = scene.pictures | {"spectrum": with_modes(scene.pictures["spectrum"], found, index)}
-    return replace(scene, pictures=pictures, chosen=index, is_examined=index is None)
+    pictures = scene.pictures | numbered_pictures(found, None if index is None else found.modes[index])
+    return replace(scene, pictures=pictures, chosen=index, evidence={}, is_examined=index is None)
 
 
 def _examine(scene: Scene, found: Identification, progress: Progress) -> Scene:
@@ -182,11 +181,9 @@ def _examine(scene: Scene, found: Identification, progress: Progress) -> Scene:
     if scene.chosen is None:
         return scene
     progress.begin(f"Examining mode {scene.chosen + 1}")
-    mode = found.modes[scene.chosen]
-    pictures = scene.pictures | mode_pictures(mode, found.record) | envelope_pictures(found, mode)
-    return replace(
-        scene, pictures=pictures | ({} if "singular" in pictures else singular_pictures(found)), is_examined=True
-    )
+    singular = {} if "singular" in scene.pictures else singular_pictures(found)
+    evidence = mode_pictures(found, found.modes[scene.chosen])
+    return replace(scene, pictures=scene.pictures | singular, evidence=evidence, is_examined=True)
 
 
 def _problem(request: Request, as_read: Record, found: Identification) -> Problem:

@@ -7,7 +7,7 @@ from typing import Any
 import param
 
 from sdofcore import FILE_SUFFIXES, MAX_FILE_SAMPLES, MissingRateError
-from sdofdash.components import Plot, Plots
+from sdofdash.components import Plot
 from sdofdash.pages.data.examples import EXAMPLES, Example
 from sdofdash.pages.data.exploring import Exploring
 from sdofdash.pages.data.job import Exporting, Fitting, Request, Scene
@@ -20,8 +20,8 @@ from sdofdash.pages.explore.sources import Source
 from sdofdash.pages.methods.models import MODELS
 from sdofdash.pages.page import Page
 from sdofdash.parameters import Quantity, read_option
-from sdofdash.plots.kinds import KIND_VIEWS
-from sdofdash.plots.modal import MODE_VIEWS, RECORD_VIEWS
+from sdofdash.plots.modal import UPPER, fitted_to, view_of
+from sdofdash.plots.view import Picture
 from sdofdash.tasks.limits import OverloadError, explain
 from sdofdash.tasks.processes import start_a_spare
 from sdofdash.tasks.progress import Progress
@@ -51,11 +51,11 @@ class DataPage(Page):
     def __init__(self) -> None:
         super().__init__()
         self.choices, self.form = Choices(), ModelForm()
-        self.plots = Plots(RECORD_VIEWS | MODE_VIEWS | KIND_VIEWS, self._connect)
+        self._plots: dict[str, tuple[Plot, Picture]] = {}
         self.shelf = Shelf(self, self._open_with)
         self.shelf.chooser.param.watch(self._tell_problem, "problem", onlychanged=False)
         self.scene: Scene | None = None
-        self.unfolded: set[str] = set()  # among "others", "model", "sheet" and "unsuited"
+        self.unfolded: set[str] = set()  # among "others", "checks", "model", "sheet" and "unsuited"
         self.lacks_rate: Upload | None = None
         self._wanted: Request | None = None  # the newest request for the record on show
         self._wants_evidence = True  # for a long record's mode, unless that was cancelled
@@ -297,7 +297,6 @@ class DataPage(Page):
             self._fail(job, outcome)
             return
         self.scene, self._wants_evidence = outcome, True
-        self.plots.draw(outcome.pictures)
         if job.previous is None:
             self._fitting.cancel()
             self._wanted, self.lacks_rate = outcome.request, None
@@ -339,7 +338,17 @@ class DataPage(Page):
         else:
             self.layout.download(*outcome)
 
-    def _connect(self, name: str, plot: Plot) -> None:
+    def plot(self, name: str, picture: Picture, description: str) -> Plot:
+        """For the template, so that a plot which is folded away costs nothing."""
+        gestures = ("span", "tap") if name == "spectrum" else ("span",) if name in DRAGS else ()
+        view = view_of(picture, name in UPPER, gestures)
+        plot, shown = self._plots.get(name) or (self._connect(name, Plot(view, description=description)), None)
+        if picture is not shown:
+            plot.draw(fitted_to(picture, name in UPPER))
+            self._plots[name] = plot, picture
+        return plot
+
+    def _connect(self, name: str, plot: Plot) -> Plot:
         def on_drag(event: param.parameterized.Event) -> None:
             with self.acting():
                 self.choices.set_range(DRAGS[name], event.new)
@@ -348,6 +357,7 @@ class DataPage(Page):
             plot.param.watch(on_drag, "span", onlychanged=False)
         if name == "spectrum":
             plot.param.watch(lambda event: self._choose_nearest(event.new[0]), "tap", onlychanged=False)
+        return plot
 
     def _choose_nearest(self, frequency: float) -> None:
         if self.scene and (distances := [abs(mode.frequency - frequency) for mode in self.scene.summary.modes]):
