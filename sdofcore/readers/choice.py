@@ -56,6 +56,18 @@ def choose(blocks: list[Roles], channel: Channels) -> tuple[Roles, list[Column],
     raise ValueError(f"the channels {listed(keys)} were not sampled together; read them one at a time")
 
 
+def with_force(blocks: list[Roles], chosen: Roles, columns: list[Column], key: Key) -> list[Column]:
+    """The chosen columns but for the force, and then the force."""
+    force = _find(chosen, key, exact=True) or _find(chosen, key, exact=False)
+    if force is None:
+        home, (force,), _ = choose(blocks, key)
+        if not on_same_clock(chosen, home):
+            raise ValueError(f"the force {key!r} was not sampled with the response; name one that was as the channel")
+    if not (responses := [column for column in columns if column.values is not force.values]):
+        raise ValueError("no channel is left beside the force; name the response as the channel")
+    return [*responses, replace(force, quantity="force")]
+
+
 def _ranked(blocks: list[Roles]) -> list[Roles]:
     """The best first and the rest in the file's order. Of parts alike in kind and nearly in length, the first wins."""
     if len(blocks) < 2:

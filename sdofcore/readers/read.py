@@ -11,7 +11,7 @@ import numpy as np
 from sdofcore._numerics.arrays import Floats
 from sdofcore._numerics.checks import one_of, positive
 from sdofcore._numerics.progress import Progress, silent, stage
-from sdofcore.readers.choice import Channels, choose
+from sdofcore.readers.choice import Channels, Key, choose, with_force
 from sdofcore.readers.contents import Column, counted, joined, quoted
 from sdofcore.readers.dropouts import dropouts
 from sdofcore.readers.formats import Source, read_blocks
@@ -31,6 +31,7 @@ def read_record(
     sample_rate: float | None = None,
     channel: Channels = None,
     quantity: str | None = None,
+    force: Key | None = None,
     progress: Progress | None = None,
 ) -> Record:
     """The signals in a file, evenly spaced, with the rate, names, units and quantities that it states.
@@ -44,6 +45,7 @@ def read_record(
             By default, every signal of the file's main recording.
         quantity: What the responses measure, in place of what their names and units say: 'displacement',
             'velocity', 'acceleration' or 'force'.
+        force: The channel that holds the measured force. It is read beside the others, and comes last.
         progress: Called with the share done, from 0 to 1. It may raise to cancel.
 
     Raises:
@@ -66,7 +68,10 @@ def read_record(
         )
     if len(blocks) > 1 and (longest := max(block.rows for block in blocks)) < _FEWEST_ROWS:
         raise ValueError(f"the file holds no recording, only lists of up to {longest} values; save the samples too")
-    roles, columns, left_out = choose([roles for block in blocks for roles in recordings(block)], channel)
+    parts = [roles for block in blocks for roles in recordings(block)]
+    roles, columns, left_out = choose(parts, channel)
+    if force is not None:
+        columns = with_force(parts, roles, columns, force)
     values, missing = _stacked(columns, roles.block.tabular)
     samples, time_unit = timed(roles, values, sample_rate)
     # Saying what the responses measure does not turn the force beside them into one.

@@ -42,10 +42,12 @@ def sign_of_spectrum(block: Block, columns: list[Column], time: Column | None) -
 
 
 def _has_signal_beside_fft(columns: list[Column], rate: float) -> bool:
-    """Along frequencies that span the whole sample rate, a spectrum mirrors itself, and what does not is none."""
+    """A signal is longer than its one-sided spectrum. A two-sided one mirrors itself, and what does not is none."""
     axes = [column for column in columns if is_frequency_axis(column)]
+    others = set(columns) - set(axes) - transforms(columns) if axes else set()
+    lines = max((np.isfinite(axis.values).sum() for axis in axes), default=0)
     is_two_sided = any(np.ptp(axis.extremes) > 0.9 * rate for axis in axes)
-    return is_two_sided and bool(set(columns) - set(axes) - transforms(columns))
+    return any(is_two_sided or np.isfinite(column.values).sum() > 1.2 * lines for column in others)
 
 
 def _is_spectral(column: Column) -> bool:

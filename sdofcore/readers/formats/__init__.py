@@ -50,13 +50,14 @@ _BOM = rb"(?:\xef\xbb\xbf)?\s*"
 _MAT_4 = rb"[\0-\x34]\0\0\0.{8}[\0\1]\0\0\0[\2-\x40]\0\0\0[A-Za-z]"
 _MAT_4 += rb"|\0\0[\3\4].{9}\0\0\0[\0\1]\0\0\0[\2-\x40][A-Za-z]"
 _MAT_5 = rb"MATLAB \d\.\d MAT-file|.{124}(?:\0[\1\2]IM|[\1\2]\0MI)"
+_HDF5 = Format("HDF5", "hdf5", rb"\x89HDF\r\n", (".h5", ".hdf5"))
 _BINARY = [
     Format("zip", "archive", rb"PK\x03\x04|PK\x05\x06", (".zip", ".xlsx", ".npz")),
     Format("gzip", "gz", rb"\x1f\x8b\x08", (".gz",)),
     Format("Excel", "xls", rb"\xd0\xcf\x11\xe0", (".xls",)),
     Format("NumPy", "npy", rb"\x93NUMPY", (".npy",)),
     Format("MAT", "mat", rb"(?s)" + _MAT_5 + b"|" + _MAT_4, (".mat",)),
-    Format("HDF5", "hdf5", rb"(?s)(?:.{512})?\x89HDF\r\n", (".h5", ".hdf5")),
+    _HDF5,
     Format("WAV", "wav", rb"(?s)(?:RIFF|RIFX|RF64).{4}WAVE", (".wav",)),
     Format("sound", "sound", b"|".join(SOUND_CONTAINERS.values()), (".flac", ".ogg", ".mp3", ".m4a", ".aif", ".aiff")),
     Format("TDMS", "tdms", rb"TDSm", (".tdms",)),
@@ -85,8 +86,7 @@ def read_blocks(source: Source) -> list[Block]:
     if size == 0:
         raise FileError("the file is empty; save or export the record again")
     check_bytes(size)
-    file.seek(0)
-    kind = _format_of(file.read(1024), PurePath(source.name).suffix.lower())
+    kind = _format_of(file, PurePath(source.name).suffix.lower())
     file.seek(0)
     read = importlib.import_module(f"{__name__}.{kind.module}").read
     try:
@@ -100,10 +100,18 @@ def read_blocks(source: Source) -> list[Block]:
         raise FileError(f"the {kind.title} file is truncated or damaged; copy or export it again") from error
 
 
-def _format_of(head: bytes, suffix: str) -> Format:
-    for kind in _FORMATS:
-        if re.match(kind.signature, head):
-            return kind
+def _format_of(file: BinaryIO, suffix: str) -> Format:
+    file.seek(0)
+    head = file.read(1024)
+    if found := next((kind for kind in _BINARY if re.match(kind.signature, head)), None):
+        return found
+    # An HDF5 file may begin with a block of its user's own, whose size is a power of two.
+    for power in range(9, size_of(file).bit_length()):
+        file.seek(2**power)
+        if re.match(_HDF5.signature, file.read(8)):
+            return _HDF5
+    if found := next((kind for kind in _FORMATS if re.match(kind.signature, head)), None):
+        return found
     is_binary = re.search(rb"\0\0\0|[\1-\x08].*[\1-\x08]", head.rstrip(b"\0"), re.DOTALL) is not None
     is_binary &= not head.startswith((b"\xff\xfe", b"\xfe\xff"))
     refuse_foreign(head, suffix if is_binary else "")

@@ -1,36 +1,57 @@
 """HDF5 files, with those that are built on it: NetCDF-4, and MATLAB's since 7.3."""
 
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 import h5py
 import numpy as np
 
-from sdofcore.readers.contents import Block, FileError
+from sdofcore.readers.contents import SHORTEST_RECORD, Block, FileError, listed
 from sdofcore.readers.formats import Source
 from sdofcore.readers.formats.arrays import Path, Variables, array_blocks
 from sdofcore.readers.limits import Allowance, LimitError, check_numbers
 
 _MAX_ITEMS = 20_000
 _MAX_DEPTH = 30
+_ELSEWHERE = "the file keeps its samples in other files; save them in one"
+_PACKING = ("scale_factor", "add_offset", "_FillValue", "missing_value")
 
 
 def read(source: Source) -> list[Block]:
-    return array_blocks(variables_in(source.file, source.allowance))
-
-
-def variables_in(file: BinaryIO, allowance: Allowance) -> Variables:
-    """Every array and attribute, loaded once their sizes are known to fit the limits."""
+    """Every array and attribute is loaded, once their sizes are known to fit the limits."""
     attributes: Variables = {}
-    with h5py.File(file, "r") as contents:
-        datasets = _datasets(contents, allowance, attributes)
-        return {path: _loaded(dataset) for path, dataset in datasets.items()} | attributes
+    elsewhere: list[Path] = []
+    with h5py.File(source.file, "r") as contents:
+        datasets = _datasets(contents, source.allowance, attributes, elsewhere)
+        arrays = {path: _unpacked(_loaded(dataset), path, attributes) for path, dataset in datasets.items()}
+    if not elsewhere:
+        return array_blocks(arrays | attributes)
+    if all(array.size < SHORTEST_RECORD for array in arrays.values()):
+        raise FileError(_ELSEWHERE)
+    note = f"Left out, being kept in other files: {listed(map('/'.join, elsewhere))}."
+    return [replace(block, notes=[*block.notes, note]) for block in array_blocks(arrays | attributes)]
+
+
+def _unpacked(array: np.ndarray, path: Path, attributes: Variables) -> np.ndarray:
+    """By NetCDF's conventions: a fill value is a missing sample, and integers may stand for scaled values."""
+    own = {name: attributes[*path, name] for name in _PACKING if (*path, name) in attributes}
+    settings = {name: value.item() for name, value in own.items() if value.dtype.kind in "fiu"}
+    if not settings or array.dtype.kind not in "fiu":
+        return array
+    is_missing = np.isin(array, [settings.get(name, np.nan) for name in ("_FillValue", "missing_value")])
+    scaled = array.astype(float) * settings.get("scale_factor", 1) + settings.get("add_offset", 0)
+    return np.where(is_missing, np.nan, scaled)
 
 
 def has_matlab_objects(file: BinaryIO, allowance: Allowance) -> bool:
     """Whether MATLAB stored tables, strings or dates here. If so, the whole file is known to fit the limits."""
     with h5py.File(file, "r") as contents:
         if "#subsystem#" in contents:
-            _datasets(contents, allowance, {}, hidden=("#refs#",))
+            elsewhere: list[Path] = []
+            _datasets(contents, allowance, {}, elsewhere, hidden=("#refs#",))
+            if elsewhere:
+                # The library that reads such a file would follow the links.
+                raise FileError(_ELSEWHERE)
         return "#subsystem#" in contents
 
 
@@ -38,6 +59,7 @@ def _datasets(
     contents: h5py.File,
     allowance: Allowance,
     attributes: Variables,
+    elsewhere: list[Path],
     hidden: tuple[str, ...] = ("#refs#", "#subsystem#"),
 ) -> dict[Path, h5py.Dataset]:
     datasets: dict[Path, h5py.Dataset] = {}
@@ -50,13 +72,13 @@ def _datasets(
         attributes |= _attributes(path, item)
         if isinstance(item, h5py.Group):
             links = {name: item.get(name, getlink=True) for name in item if name not in hidden}
-            if any(isinstance(link, h5py.ExternalLink) for link in links.values()):
-                raise FileError("the file keeps its samples in other files; save them in one")
+            elsewhere += [(*path, name) for name, link in links.items() if isinstance(link, h5py.ExternalLink)]
             if "MATLAB_sparse" not in item.attrs:
                 pending += [((*path, name), item[name]) for name in links if isinstance(links[name], h5py.HardLink)]
         elif isinstance(item, h5py.Dataset) and item.size and not item.attrs.get("MATLAB_empty"):
             if item.external or item.is_virtual:
-                raise FileError("the file keeps its samples in other files; save them in one")
+                elsewhere.append(path)
+                continue
             numbers += item.size * len(item.dtype.names or [0])
             check_numbers(numbers)
             allowance.spend(item.nbytes)

@@ -33,7 +33,7 @@ def read(source: Source) -> list[Block]:
         from sdofcore.readers.formats import hdf5
 
         if not (has_objects := hdf5.has_matlab_objects(file, source.allowance)):
-            return array_blocks(hdf5.variables_in(file, source.allowance))
+            return hdf5.read(source)
     elif 0 not in header[:4]:
         unpacked = _unpacked_size(file, "<" if header.endswith(b"IM") else ">")
         source.allowance.spend(unpacked)

@@ -1,5 +1,7 @@
 """miniSEED 2 and 3, as seismometers record them, in counts."""
 
+import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -22,12 +24,28 @@ def read(source: Source) -> list[Block]:
         traces = [trace for channel in channels for trace in _traces(channel)]
     if not traces:
         raise FileError("the miniSEED file holds no samples, so it is a log or truncated; export a waveform")
-    return aligned_blocks(traces)
+    blocks = aligned_blocks(traces)
+    if rest := _cut_bytes(data):
+        for block in blocks:
+            block.notes.append(f"The file is truncated: its last record, of {rest:,} bytes, was left out.")
+    return blocks
+
+
+def _cut_bytes(data: bytes) -> int:
+    """What is left after the last whole record."""
+    whole = 0
+    with suppress(pymseed.MiniSEEDError):
+        for record in pymseed.MS3Record.from_buffer(data):
+            whole += record.reclen
+    return len(data[whole:].rstrip(b"\0"))
 
 
 def _traces(channel: Any) -> list[Trace]:
     """One trace with NaN in its gaps, or several where the rate changes or the gaps grow to a third of the whole."""
-    codes = pymseed.sourceid2nslc(channel.sourceid)
+    # miniSEED 3 allows any name beside the four codes of network, station, location and channel.
+    is_coded = re.fullmatch(r"FDSN:(?:[^_]*_){5}[^_]*", channel.sourceid)
+    codes = pymseed.sourceid2nslc(channel.sourceid) if is_coded else [channel.sourceid]
+    quantity = _QUANTITIES.get(codes[3][1:2]) if is_coded else None
     runs: list[list[Any]] = []
     room = sum(segment.numsamples for segment in channel) / 2
     for segment in channel:
@@ -46,6 +64,6 @@ def _traces(channel: Any) -> list[Trace]:
         values = np.full(max(place + s.numsamples for place, s in zip(places, run, strict=True)), np.nan)
         for place, segment in zip(places, run, strict=True):
             values[place : place + segment.numsamples] = segment.np_datasamples
-        column = Column(".".join(codes), values, "counts", _QUANTITIES.get(codes[3][1:2]))
+        column = Column(".".join(codes), values, "counts", quantity)
         traces.append(Trace(column, Rate(rate), start))
     return traces

@@ -14,6 +14,7 @@ from sdofcore.readers.contents import Block, FileError, spectrum_error
 from sdofcore.readers.formats import Source
 from sdofcore.readers.limits import check_columns, size_of
 from sdofcore.readers.table.delimited import delimited_block
+from sdofcore.readers.table.ending import Ending
 from sdofcore.readers.table.logs import is_log, log_blocks
 from sdofcore.readers.table.wrapped import find_wrapping, wrapped_block
 
@@ -57,7 +58,8 @@ def read(source: Source) -> list[Block]:
         return count
 
     with decoded(file) as text:
-        head = _chunk(text, _HEAD_CHARACTERS).lstrip("\ufeff")
+        ending = Ending()
+        head = ending.without_spectrum(_chunk(text, _HEAD_CHARACTERS).lstrip("\ufeff"))
         if not head.strip():
             raise FileError("the file is empty but for blank lines; save or export the record again")
         *lines, rest = head.split("\n", _HEAD_LINES)
@@ -67,15 +69,15 @@ def read(source: Source) -> list[Block]:
             raise FileError("the file has a line too long for a table; save one row a sample")
 
         def chunks_from(line: int) -> Iterator[str]:
-            return itertools.chain([head.split("\n", line)[-1]], _later_chunks(text, source))
+            return itertools.chain([head.split("\n", line)[-1]], ending.watch(_later_chunks(text, source)))
 
         if all(re.search(r"\d[+-][\d.]+(?:e[+-]\d+)?[ij]\b", line) for line in lines[-3:]):
             raise spectrum_error("its numbers are complex")
         if is_log(lines):
             return log_blocks(lines, chunks_from(0), count_lines())
         if wrapping := find_wrapping(lines, count_lines):
-            return [wrapped_block(lines, wrapping, chunks_from(wrapping.first), count_lines())]
-        return [delimited_block(lines, chunks_from, size_of(file), count_lines)]
+            return [ending.completed(wrapped_block(lines, wrapping, chunks_from(wrapping.first), count_lines()))]
+        return [ending.completed(delimited_block(lines, chunks_from, size_of(file), count_lines))]
 
 
 def _chunk(text: TextIO, size: int) -> str:

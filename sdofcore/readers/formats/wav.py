@@ -55,7 +55,7 @@ def read(source: Source) -> list[Block]:
         return [_regular(file)]
     from sdofcore.readers.formats.sound import decoded_sound
 
-    block = decoded_sound(file, "wav", source.progress, ignore_length=str(int(is_streamed)))
+    block = decoded_sound(file, "wav", source.progress, ignore_length=str(int(is_streamed)))[0]
     if is_plain and not is_aligned:
         block.notes.append("The WAV header's block alignment contradicts its channels and bits, which were trusted.")
     return [block]

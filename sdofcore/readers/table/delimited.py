@@ -9,6 +9,7 @@ import pandas as pd
 
 from sdofcore.readers import limits
 from sdofcore.readers.contents import Block, FileError, quoted
+from sdofcore.readers.labels import is_time_name, seconds_in, split_label
 from sdofcore.readers.table.cells import NUMBER, STAMP, TEXT, Row, kind_of, numbers
 from sdofcore.readers.table.dialect import SPACES, find_separator, header_cells, split, split_lines
 from sdofcore.readers.table.header import is_keyed
@@ -43,11 +44,21 @@ def _rows_above(lines: list[str], separator: str, layout: Layout) -> list[Row]:
         rows = [header_cells(line, separator, width - 1) for line in lines]
         return [row[:1] + row if len(row) == width - 1 else row for row in rows]
     rows = [header_cells(line, separator, width) for line in lines]
-    # Between spaces, a name of two words would shift all that follow it. Such a line is kept whole, for its settings.
     return [
-        [line] if separator == SPACES and len(row) > width and not is_keyed(row) else row
+        _crowded(line, row, width) if separator == SPACES and len(row) > width and not is_keyed(row) else row
         for line, row in zip(lines, rows, strict=True)
     ]
+
+
+def _crowded(line: str, words: Row, width: int) -> Row:
+    """Between spaces, a name of two words would shift all that follow it, so only the time's can be trusted."""
+    name, unit = split_label(words[0])
+    if is_time_name(name) or name.lower() == "t":
+        time = words[0] if seconds_in(unit) else f"{words[0]} ({words[1]})" if seconds_in(words[1]) else ""
+        if time and all(kind_of(word) == TEXT for word in words):
+            return [time, *(f"channel {j}" for j in range(1, width))]
+    # The line is kept whole, for its settings.
+    return [line]
 
 
 def _check_header(above: list[Row], line: str, separator: str) -> None:

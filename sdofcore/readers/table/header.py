@@ -11,12 +11,18 @@ from sdofcore.readers.timebase.stated import stated_rate
 
 _AMOUNT = r"\+?(\d+(?:[.,]\d+|[ '\xa0\u202f]\d{3}(?!\d))*(?:[eE][+-]?\d+)?|\.\d+(?:[eE][+-]?\d+)?)"
 _SETTING = re.compile(
-    rf"([^\W\d][\w .]{{0,40}}?(?:[(\[][^)\]]{{1,12}}[)\]])?)[ \t]*(?:[:=] ?[;,]|[:=;,\t ])[ \t:=]*{_AMOUNT}"
+    rf"([^\W\d][\w .'’]{{0,40}}?(?:[(\[][^)\]]{{1,12}}[)\]])?)[ \t]*(?:[:=] ?[;,]|[:=;,\t ])[ \t:=]*{_AMOUNT}"
     # A unit may stand in the next cell, but so may the next setting.
     r"(?:(?: *|\t+(?=\[?(?i:k?hz|[mµun]?s(?:ec\w*)?|min)\b))\[?([^\W\d][\w/]*+)(?! ?[=:]))?"
 )
 # These units make a number a sample rate, whatever stands before it.
 _BARE_RATE = re.compile(rf"(?i)(?<![\w.]){_AMOUNT}\s?(?:sps|fps|samples(?:/| per )s(?:ec(?:ond)?)?|hz (?:sampl|rate))")
+# A sentence such as 'The sampling rate was set to 1 kHz', or 'one sample every 10 ms'.
+_SENTENCE = re.compile(
+    r"(?i)\b(?:sampled|recorded|logged|acquired|sampling|samples?(?= (?:rate|freq|every|taken)))"
+    rf"(?:\W{{0,3}}(?:rate|frequency|data|is|was|were|taken|set|to|of|at|with|an?|every)\b){{1,6}}\W{{1,3}}{_AMOUNT} ?"
+    r"(k?hz|[mµu]?s)\b"
+)
 # The first cell of a row may say what the others are.
 _NAMES_KEY = (
     r"(?i)\W*(?:headers?|columns?|fields|(?:(?:channel|signal|sensor)[ _]?)?(?:names?|titles?|labels?)|channels?)\W*"
@@ -25,9 +31,9 @@ _UNITS_KEY = r"(?i)\W*(?:\w+ )?(?:units?|eu|einheit(?:en)?)\W*"
 _HEADER_ROWS = 100
 
 
-def column_labels(above: list[Row], used: list[int], width: int, numbered: bool) -> list[tuple[str, str]]:
-    """Each column's name and unit. `used` lists those that hold data; `numbered` says that the first counts rows."""
-    rows = [cells for row in above[-_HEADER_ROWS:] if (cells := _aligned(row, used, width, numbered))]
+def column_labels(above: list[Row], used: list[int], width: int, numbered: bool, rises: bool) -> list[tuple[str, str]]:
+    """Each column's name and unit. `used` lists those that hold data; the first may count the rows, or just rise."""
+    rows = [cells for row in above[-_HEADER_ROWS:] if (cells := _aligned(row, used, width, numbered, rises))]
     unit_rows = [i for i, cells in enumerate(rows) if _are_units([cells[j] for j in used if cells[j]])]
     candidates = [i for i in reversed(range(len(rows))) if i not in unit_rows and _could_be_names(rows[i], used)]
     merits = {i: _merit_as_names([rows[i][j] for j in used], i + 1 in unit_rows) for i in candidates}
@@ -105,8 +111,11 @@ def _merit_as_names(cells: Row, above_units: bool) -> int:
     if len(cells) == 1 and cells[0].count(",") > 1:
         return -1
     is_keyed = re.fullmatch(_NAMES_KEY, cells[0]) is not None and len(cells) > 2
-    is_measured = any(quantity_of(name, unit) or is_unit(unit) or name in ("x", "y", "z") for name, unit in labels)
-    return 2 * (is_timed or is_keyed or above_units) + is_measured
+    return 2 * (is_timed or is_keyed or above_units) + any(itertools.starmap(_is_measured, labels))
+
+
+def _is_measured(name: str, unit: str) -> bool:
+    return bool(quantity_of(name, unit) or is_unit(unit) or name in ("x", "y", "z"))
 
 
 def is_keyed(row: Row) -> bool:
@@ -114,7 +123,7 @@ def is_keyed(row: Row) -> bool:
     return row[0].endswith(":") or any(re.fullmatch(key, row[0]) for key in (_NAMES_KEY, _UNITS_KEY))
 
 
-def _aligned(row: Row, used: list[int], width: int, numbered: bool) -> Row | None:
+def _aligned(row: Row, used: list[int], width: int, numbered: bool, rises: bool) -> Row | None:
     """The row with a cell for each column, or None if it does not fit the table."""
     cells = [narrow(cell).strip().strip('"').strip() for cell in row]
     written = [cell for cell in cells if cell]
@@ -132,6 +141,12 @@ def _aligned(row: Row, used: list[int], width: int, numbered: bool) -> Row | Non
     elif surplus == -1 and numbered and len(cells) == width - 1 > 0 and len(used) == width:
         # R names every column but that of its row numbers.
         written = ["", *written]
+    elif surplus == -1 and rises and len(cells) < width and all(kind_of(cell) == TEXT for cell in written):
+        # One name is missing: the time's, if all the others are those of signals, or else the last.
+        if is_time_label(written[0]) and len(written) > 1 and not is_keyed(written):
+            written = [*written, ""]
+        elif all(_is_measured(*split_label(cell)) and len(cell.split()) < 4 for cell in written):
+            written = ["", *written] if not any(map(is_time_label, written)) else written
     if len(written) == len(used) and (surplus or len(cells) < width or len(used) >= width - 1):
         # Tabs that line up a header with its numbers need not be equally many.
         placed = dict(zip(used, written, strict=True))
@@ -144,6 +159,10 @@ def rate_above(above: list[Row]) -> Rate | None:
     lines = [narrow("\t".join(row)[:1000]).replace("\xa0", " ") for row in above]
     settings = [("rate", amount, "") for line in lines for amount in _BARE_RATE.findall(line)]
     settings += [setting for line in lines for setting in _SETTING.findall(line)]
+    for sentence in (sentence for line in lines for sentence in _SENTENCE.finditer(line)):
+        is_rate = sentence[2].lower().endswith("hz")
+        if is_rate or "every" in sentence[0].lower():
+            settings.append(("rate" if is_rate else "dt", sentence[1], sentence[2]))
     fields = [
         [cell.strip() for cell in re.split(r"[\t;]" if re.search(r"[\t;]", line) else ",", line)] for line in lines
     ]

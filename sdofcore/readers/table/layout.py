@@ -7,7 +7,7 @@ from statistics import mode
 
 import numpy as np
 
-from sdofcore.readers.contents import FileError
+from sdofcore.readers.contents import Column, FileError
 from sdofcore.readers.labels import is_time_label
 from sdofcore.readers.limits import check_columns
 from sdofcore.readers.table.cells import (
@@ -40,7 +40,7 @@ _ASIDE_ROWS = 50
 class Layout:
     """`first` is the row where the data start. The lists have an entry a column; `units` are those in its cells.
 
-    `settings` are the rows of the columns aside, and `numbered` says that the first column counts the rows.
+    `settings` are the rows of the columns aside, and the first column is `numbered` if it counts the rows.
     """
 
     first: int
@@ -49,6 +49,7 @@ class Layout:
     units: list[str]
     settings: list[Row]
     numbered: bool
+    first_rises: bool
 
     @property
     def used(self) -> list[int]:
@@ -91,7 +92,9 @@ def find_layout(rows: list[Row]) -> Layout:
         for row in rows[first : first + _ASIDE_ROWS]
     ]
     numbered = [tidy(cell) for cell in cells[0][:3]] in (["0", "1", "2"], ["1", "2", "3"])
-    return Layout(first, columns, [mark or usual for mark in marks], units, beside * (ASIDE in columns), numbered)
+    decimals = [mark or usual for mark in marks]
+    rises = Column("", np.array([number(cell, decimals[0]) for cell in cells[0][:SAMPLE_ROWS]])).runs_one_way
+    return Layout(first, columns, decimals, units, beside * (ASIDE in columns), numbered, rises or columns[0] == STAMP)
 
 
 def _early_kind(kinds: list[list[str]], j: int, later: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,20 +11,19 @@ from sdofcore._numerics.arrays import Mask, runs
 from sdofcore.readers.contents import Block, Column, FileError, counted, listed, quoted
 from sdofcore.readers.labels import names_sources
 from sdofcore.readers.limits import check_numbers
+from sdofcore.readers.roles import is_clock
 from sdofcore.readers.table.cells import BLANK, MISSING, NUMBER, STAMP, TEXT, Row, kind_of, numbers
 from sdofcore.readers.table.dates import seconds_from_stamps
 from sdofcore.readers.table.header import column_labels, rate_above
 from sdofcore.readers.table.layout import ASIDE, Layout
 
-# Up to this many empty rows together are spacing; more stand for samples that were lost.
-_MAX_SPACING = 3
 _MAX_SOURCES = 100
 _SUMMARY = re.compile(r"(?i)mean|av(?:era)?g|m[ai][xn]|sum|total|st\w*d|rms|mittel|gain|offset|scale|.*[:=]")
 
 
 def table_block(above: list[Row], layout: Layout, frames: Iterable[pd.DataFrame], title: str = "") -> Block:
     """`frames` hold the data in order, with a column for each of the layout's and line numbers as the index."""
-    labels = column_labels(above, layout.used, len(layout.kinds), layout.numbered)
+    labels = column_labels(above, layout.used, len(layout.kinds), layout.numbered, layout.first_rises)
     numeric = [j for j, kind in enumerate(layout.kinds) if kind in (NUMBER, BLANK)]
     stamped = [j for j, kind in enumerate(layout.kinds) if kind == STAMP]
     worded = [j for j, kind in enumerate(layout.kinds) if kind == TEXT]
@@ -47,10 +47,14 @@ def table_block(above: list[Row], layout: Layout, frames: Iterable[pd.DataFrame]
     if has_words.any():
         # A word after the last number, such as END, stands in for no sample.
         empty |= np.logical_and.accumulate((empty | has_words)[::-1])[::-1]
-    rows, notes = _without_spacing(empty)
-    columns = {
-        j: Column(labels[j][0], np.concatenate(pieces.pop(j))[rows], layout.units[j] or labels[j][1]) for j in numeric
-    }
+    columns = {j: Column(labels[j][0], np.concatenate(pieces.pop(j)), layout.units[j] or labels[j][1]) for j in numeric}
+    rows: Mask | slice = slice(None)
+    notes: list[str] = []
+    if empty.any():
+        # A time or a counter shows by itself where samples were lost.
+        is_timed = stamped or any(is_clock(column, leads=j == 0 < len(numeric) - 1) for j, column in columns.items())
+        rows, notes = (~empty, []) if is_timed else _without_spacing(empty)
+        columns = {j: replace(column, values=column.values[rows]) for j, column in columns.items()}
     for j, known in sources.items():
         if 1 < len(known) <= _MAX_SOURCES:
             columns[j] = Column(labels[j][0], np.concatenate(pieces.pop(j))[rows], categories=tuple(known))
@@ -129,16 +133,21 @@ def _classify_rows(
     return kept, empty, worded
 
 
-def _without_spacing(empty: Mask) -> tuple[Mask | slice, list[str]]:
-    if not empty.any():
-        return slice(None), []
+def _without_spacing(empty: Mask) -> tuple[Mask, list[str]]:
+    """The rows that are samples. An empty one is a missing sample, unless it is part of a pattern, as spacing is."""
     starts, stops = runs(empty).T
     inside = (starts > 0) & (stops < len(empty))
-    is_gap = inside & (stops - starts > _MAX_SPACING)
+    lengths, between = stops - starts, starts[1:] - stops[:-1]
+    is_regular = bool(inside.sum() > 2 and np.mean(between == np.median(between)) > 0.9)
+    spacing = int(np.median(lengths)) if is_regular else 0
+    is_double_spaced = is_regular and np.median(between) == 1
+    # In double-spaced text, each missing sample brings its own spacing.
+    lost = inside * (lengths - spacing).clip(0) // (1 + spacing if is_double_spaced else 1)
     rows = ~empty
-    rows[empty] = np.repeat(is_gap, stops - starts)
-    skipped = (stops - starts)[inside & ~is_gap].sum()
-    return rows, [f"Skipped {counted(skipped, 'empty row')}; write NaN for a missing sample."] if skipped else []
+    rows[empty] = np.flatnonzero(empty) < np.repeat(starts + lost, lengths)
+    if is_regular and not is_double_spaced:
+        return rows, ["Skipped the empty rows that come at regular intervals; write NaN for a missing sample."]
+    return rows, []
 
 
 def _seconds(stamps: dict[int, pd.Series]) -> dict[int, np.ndarray]:

@@ -2,13 +2,17 @@
 
 import datetime
 import itertools
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
 import pandas as pd
 
 from sdofcore.readers.contents import Block, FileError
+from sdofcore.readers.table.ending import FOOTER_LINES
+from sdofcore.readers.table.header import rate_above
 from sdofcore.readers.table.layout import Layout, find_layout
 from sdofcore.readers.table.rows import table_block
 
@@ -29,8 +33,11 @@ def sheet_blocks(sheets: Iterable[tuple[str, Iterator[Cells]]]) -> list[Block]:
             # Workbooks keep notes and settings on sheets of their own.
             continue
         above = [[_heading(cell) for cell in row] for row in head[: layout.first]]
-        frames = _frames(itertools.chain(head[layout.first :], rows), layout)
-        blocks.append(table_block(above, layout, frames, title))
+        last: deque[Cells] = deque(maxlen=FOOTER_LINES)
+        frames = _frames(itertools.chain(head[layout.first :], rows), layout, last)
+        block = table_block(above, layout, frames, title)
+        footer = [[_heading(cell) for cell in row] for row in last if row and isinstance(row[0], str)]
+        blocks.append(replace(block, rate=block.rate or rate_above(footer)))
     if not blocks:
         raise FileError("no sheet holds a table of numbers; put each channel in a column and each sample in a row")
     return blocks
@@ -53,9 +60,11 @@ def _text(cell: Any) -> str:
     return "" if cell is None else str(cell)
 
 
-def _frames(rows: Iterator[Cells], layout: Layout) -> Iterator[pd.DataFrame]:
+def _frames(rows: Iterator[Cells], layout: Layout, last: deque[Cells]) -> Iterator[pd.DataFrame]:
+    """The `last` rows are kept, as they may be a footer."""
     width, line = len(layout.kinds), layout.first + 1
     while chunk := [row[:width] for row in itertools.islice(rows, _CHUNK_ROWS)]:
+        last.extend(chunk)
         frame = pd.DataFrame(chunk, range(line, line + len(chunk)), dtype=object).reindex(columns=range(width))
         for j in range(width):
             cells = frame[j].dropna()
