@@ -55,7 +55,7 @@ def read_file(blank: Row, source: Path | bytes, settings: Settings) -> Outcome |
     """The file's rows, or its record if that has several windows for the workers to share."""
     with source.open("rb") if isinstance(source, Path) else _named(source, blank.file) as file:
         record = sdofcore.read_record(
-            file, sample_rate=settings.rate, channel=settings.channel, quantity=settings.quantity
+            file, sample_rate=settings.rate, channel=settings.channel, quantity=settings.quantity, force=settings.force
         )
     start, *inner, end = window_edges(record, settings.every, settings.band)
     if inner:
@@ -64,14 +64,23 @@ def read_file(blank: Row, source: Path | bytes, settings: Settings) -> Outcome |
 
 
 def fit_window(blank: Row, record: Record, settings: Settings) -> Outcome:
-    rows = []
-    for number, mode in enumerate(sdofcore.identify(record, band=settings.band).modes, 1):
-        estimates: dict[str, Any] = {}
-        for name in ("frequency", "zeta"):
-            low, high = mode.interval(name)
-            estimates |= {name: float(getattr(mode, name)), f"{name}_low": float(low), f"{name}_high": float(high)}
+    force = None if settings.force is None else record.channels - 1
+    result = sdofcore.identify(record, band=settings.band, force=force, kind=settings.kind)
+    blank, rows = blank._replace(kind=result.kind, notes=" ".join(result.notes)), []
+    if tone := result.steady:
+        bound = float(tone.zeta_bound)
+        rows.append(blank._replace(kind="steady", zeta_low=0.0, zeta_high=bound, **_estimate(tone, "frequency")))
+    for number, mode in enumerate(result.modes, 1):
+        estimates = _estimate(mode, "frequency") | _estimate(mode, "zeta")
+        if mode.backbone:
+            estimates |= _estimate(mode.backbone, "small_amplitude_frequency")
         rows.append(blank._replace(mode=number, strength=mode.strength, doubts=" ".join(mode.doubts), **estimates))
     return Outcome(rows or [blank])
+
+
+def _estimate(result: Any, name: str) -> dict[str, Any]:
+    low, high = result.interval(name)
+    return {name: float(getattr(result, name)), f"{name}_low": float(low), f"{name}_high": float(high)}
 
 
 def _named(content: bytes, name: str) -> io.BytesIO:

@@ -13,7 +13,7 @@ from sdofcore.batch.rows import Row
 
 UNREAD = -1
 _APPLICATION = int.from_bytes(b"sdof")
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _TABLES = (
     "CREATE TABLE facts (name PRIMARY KEY, value)",
     # `arrival` counts the parts added since the table was last put in order, and is 0 for the rest.

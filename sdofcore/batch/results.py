@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sdofcore.batch.dispatch import Input
 from sdofcore.batch.inputs import LEDGER_SUFFIX, Tell, sort_key, stamp
-from sdofcore.batch.ledger import Ledger, open_ledger
+from sdofcore.batch.ledger import FORMAT_VERSION, Ledger, open_ledger
 from sdofcore.batch.settings import Settings
 from sdofcore.batch.table import Table
 from sdofcore.readers.contents import counted
@@ -84,7 +84,7 @@ def _pending(ledger: Ledger, paths: dict[str, Path], home: Path, tell: Tell) -> 
     """Forget the rows that no longer stand, and list the files that then lack some."""
     ledger.forget_passing_errors()
     release = version("sdofcore")
-    stamps = {name: f"{release} {stamp(path)}" for name, path in paths.items()}
+    stamps = {name: f"{release} {FORMAT_VERSION} {stamp(path)}" for name, path in paths.items()}
     entries = ledger.entries()
     changed = [name for name, entry in entries.items() if stamps.get(name, entry.stamp) != entry.stamp]
     absent = [name for name in entries if name not in paths]

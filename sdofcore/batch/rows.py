@@ -9,7 +9,10 @@ from typing import NamedTuple
 
 
 class Row(NamedTuple):
-    """A mode with its 95% intervals; or, with no `mode`, a window that has none or an `error`."""
+    """A mode with its 95% intervals; or, with no `mode`, a steady oscillation, a window with neither, or an `error`.
+
+    `kind` is the record's, or "steady" in that oscillation's row, whose `zeta_high` bounds its damping.
+    """
 
     file: str
     window_start: float | None = None
@@ -25,11 +28,20 @@ class Row(NamedTuple):
     frequency_unit: str = ""
     strength: float | None = None
     doubts: str = ""
+    kind: str = ""
+    small_amplitude_frequency: float | None = None
+    small_amplitude_frequency_low: float | None = None
+    small_amplitude_frequency_high: float | None = None
+    notes: str = ""
+
+
+# The last column of each format of the table.
+_LAST = {1: "frequency_unit", 2: "doubts", 3: "notes"}
 
 
 def columns(version: int, with_unit: bool) -> tuple[str, ...]:
-    """Those of a table of this format. Format 1 ended at the unit."""
-    fields = Row._fields if version > 1 else Row._fields[:-2]
+    """Those of a table of this format."""
+    fields = Row._fields[: Row._fields.index(_LAST[version]) + 1]
     return tuple(name for name in fields if with_unit or name != "frequency_unit")
 
 
@@ -39,7 +51,9 @@ def header(names: Sequence[str]) -> bytes:
 
 def line(row: Row, names: Sequence[str]) -> bytes:
     error = re.sub(r"^(?=[=+\-@])", "'", " ".join(row.error.replace("\0", " ").split()))
-    cells = row._replace(file=spelled(row.file), error=error)
+    # Notes quote the file's own names. Where rows are split at semicolons, a cell can start in the middle of one.
+    notes = re.sub(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@])""", "'", " ".join(row.notes.replace("\0", " ").split()))
+    cells = row._replace(file=spelled(row.file), error=error, notes=notes)
     return _line(getattr(cells, name) for name in names)
 
 

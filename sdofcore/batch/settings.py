@@ -14,6 +14,8 @@ class Settings:
     quantity: str | None = None
     band: Sequence[float] | None = None
     every: float | None = None
+    force: str | None = None
+    kind: str | None = None
 
     def __post_init__(self) -> None:
         # Checked here, or a slip would become an error row for every file.
@@ -29,5 +31,5 @@ class Settings:
         for name, value in asdict(self).items():
             if name != "channel" and value is not None:
                 values = value if name == "band" else [value]
-                words += [f"--{name}", *(str(each).removesuffix(".0") for each in values)]
+                words += [f"--{name}", *(v if isinstance(v, str) else str(v).removesuffix(".0") for v in values)]
         return shlex.join(words) or "no options"

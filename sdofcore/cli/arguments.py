@@ -4,6 +4,7 @@ import argparse
 import re
 from typing import NoReturn
 
+from sdofcore.modal.results import KINDS
 from sdofcore.record import QUANTITIES
 
 # Under which a command will write CSV.
@@ -35,3 +36,5 @@ def add_record_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--quantity", type=str.lower, choices=QUANTITIES[:3], help="what was measured")
     parser.add_argument("--band", type=number, nargs=2, metavar=("LO", "HI"), help="look between these frequencies")
+    parser.add_argument("--force", metavar="CHANNEL", help="the measured force; by default a named one, or a hammer's")
+    parser.add_argument("--kind", type=str.lower, choices=KINDS, help="what the record is; by default the data decide")

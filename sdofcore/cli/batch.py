@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import fields
 from pathlib import Path
 
 from tqdm import tqdm
@@ -31,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("paths", type=Path, nargs="+", metavar="PATH", help="files, and folders to search")
     add("--out", type=Path, required=True, metavar="OUT.csv", help="the table; a rerun finishes it")
     add("--every", type=number, metavar="SECONDS", help="cut each record into windows of this length")
-    add("--report", type=Path, nargs="?", const=True, metavar="OUT.html", help="also plot the modes over time")
+    add("--report", type=Path, nargs="?", const=True, metavar="OUT.html", help="also write a page with plots")
     add("--workers", type=int, metavar="N", help="how many files or windows to fit at once (default: one a core)")
     add("--scheduler", metavar="ADDRESS", help="fit on this Dask cluster, as in tcp://host:8786")
     add_record_options(parser)
@@ -39,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     out: Path = options.out
-    settings = Settings(options.rate, options.channel, options.quantity, options.band, options.every)
+    settings = Settings(**{field.name: getattr(options, field.name) for field in fields(Settings)})
     if out.suffix.lower() not in CSV_SUFFIXES or out.is_dir():
         raise ValueError(f"--out {str(out)!r} is no name for a CSV file; choose one that ends in .csv")
     beside = out.with_suffix(".html")
@@ -85,17 +86,23 @@ def _fit_the_rest(results: Results, settings: Settings, pool: Pool) -> None:
 
 
 def _sum_up(results: Results, options: argparse.Namespace) -> int:
-    files, modes, errors = set(), 0, 0
+    files, noted, modes, steady, errors = set(), set(), 0, 0, 0
     for row in results.rows():
         files.add(row.file)
         modes += row.mode is not None
+        steady += row.kind == "steady"
         errors += bool(row.error)
+        if row.notes:
+            noted.add(row.file)
         if row.error and errors <= _LISTED_ERRORS:
             when = f" from {row.window_start:g}" if options.every and row.window_start is not None else ""
             tell(f"{spelled(row.file)}{when}: {row.error}")
-    contents = f"{counted(modes, 'mode')} and {counted(errors, 'error')} from {counted(len(files), 'file')}"
+    found = counted(modes, "mode") + (f", {counted(steady, 'steady oscillation')}" if steady else "")
+    contents = f"{found} and {counted(errors, 'error')} from {counted(len(files), 'file')}"
     earlier = results.total - len(results.pending)
     summary = f"{options.out} holds {contents}" + (f", {earlier:,} of them done earlier." if earlier else ".")
+    if noted:
+        summary += f" Its notes say what was assumed or repaired in {counted(len(noted), 'file')}."
     show(summary + (f" The plots are in {options.report}." if options.report else ""), sys.stdout)
     return int(errors > 0)
 

@@ -11,7 +11,6 @@ from sdofcore.cli.methods import OPTIONS, SUPPORTS, fit_file, misuse, read_file
 from sdofcore.cli.pages import check_page, write_page
 from sdofcore.cli.terminal import progress_bar, show
 from sdofcore.modal.identify import identify
-from sdofcore.modal.results import KINDS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,10 +18,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_record_options(parser)
     parser.add_argument(
         "--window", type=number, nargs=2, metavar=("T0", "T1"), help="use the samples between these times"
-    )
-    parser.add_argument("--force", metavar="CHANNEL", help="the measured force; by default a named one, or a hammer's")
-    parser.add_argument(
-        "--kind", type=str.lower, choices=list(KINDS), help="what the record is; by default the data decide"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object in place of the table")
     parser.add_argument("--report", type=Path, metavar="OUT.html", help="also write a page with the plots")

@@ -3,7 +3,6 @@
 import argparse
 import math
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -70,16 +69,13 @@ def fit_file(options: argparse.Namespace, progress: Progress) -> tuple[str, dict
 
 def read_file(options: argparse.Namespace, progress: Progress) -> tuple[Record, Record | None]:
     """The window of the channels asked for; and apart from them, that of the force if one was named."""
-    read = partial(read_record, options.file, sample_rate=options.rate)
-    record, force = read(channel=options.channel, quantity=options.quantity, progress=progress), None
-    if options.force is not None:
-        force = read(channel=options.force, quantity="force")
-        # By its samples, since a column may have neither a name nor a unit.
-        columns = record.values.reshape(record.samples, -1).T
-        record = _keep(record, [not np.array_equal(column, force.values, equal_nan=True) for column in columns])
+    named = {name: getattr(options, name) for name in ("channel", "quantity", "force")}
+    record = read_record(options.file, sample_rate=options.rate, progress=progress, **named)
     if options.window:
-        return record.window(*options.window), force.window(*options.window) if force else None
-    return record, force
+        record = record.window(*options.window)
+    if options.force is None:
+        return record, None
+    return record.channel(*range(record.channels - 1)), record.channel(-1)
 
 
 def _without_forces(record: Record, force: Record | None, method: str) -> tuple[Record, Record | None]:

@@ -182,53 +182,62 @@ def test_a_report_replaces_only_an_untouched_one(batch):
 def test_a_later_formats_ledger_is_refused(batch):
     batch("in")
     with closing(sqlite3.connect("out.csv.resume")) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (2,)
-        database.execute("PRAGMA user_version = 3")
+        assert database.execute("PRAGMA user_version").fetchone() == (3,)
+        database.execute("PRAGMA user_version = 4")
     table = OUT.read_bytes()
     assert batch("in") == 1
     assert "a later sdofcore" in batch.said
     assert OUT.read_bytes() == table
 
 
-def as_format_1(rows):
-    """The table and its ledger as version 0.1.0 wrote them."""
-    table = "file,window_start,window_end,mode,frequency,frequency_low,frequency_high,zeta,zeta_low,zeta_high,error\n"
-    OUT.write_text(table + "".join(",".join(map(str, row[:11])) + "\n" for row in rows))
+def as_released(version, names):
+    """A table and its ledger as version 0.1.0 or 0.2.0 wrote them."""
+    header = "file,window_start,window_end,mode,frequency,frequency_low,frequency_high,zeta,zeta_low,zeta_high,error"
+    added = {"strength": -3.0, "doubts": "It is faint."} if version == 2 else {}
+    rows = [
+        [f"in/{name}.csv", 0.0, 60.0, 1, 9.0, 8.0, 10.0, 0.02, 0.01, 0.03, "", "Hz", *added.values()] for name in names
+    ]
+    lines = [[header, *added], *(row[:11] + row[12:] for row in rows)]
+    OUT.write_text("".join(",".join(map(str, cells)) + "\n" for cells in lines))
     with closing(sqlite3.connect("out.csv.resume")) as database, database:
         database.executescript(
-            f"PRAGMA application_id = {int.from_bytes(b'sdof')}; PRAGMA user_version = 1;"
+            f"PRAGMA application_id = {int.from_bytes(b'sdof')}; PRAGMA user_version = {version};"
             "CREATE TABLE facts (name PRIMARY KEY, value);"
             "CREATE TABLE parts (file, number, count, stamp, lasting, rows, in_hertz, sort_key, arrival,"
             " PRIMARY KEY (file, number))"
         )
         database.executemany("INSERT INTO facts VALUES (?, ?)", [("home", b"."), ("settings", b"no options")])
         for row in rows:
-            part = (row[0].encode(), json.dumps([row]), sort_key(row[0]))
-            database.execute("INSERT INTO parts VALUES (?, 0, 1, '0.1.0 1 1 1', 1, ?, 1, ?, 0)", part)
+            part = (row[0].encode(), f"0.{version}.0 1 1 1", json.dumps([row]), sort_key(row[0]))
+            database.execute("INSERT INTO parts VALUES (?, 0, 1, ?, 1, ?, 1, ?, 0)", part)
 
 
-def test_a_table_of_format_1_is_refitted_and_keeps_the_rows_of_archived_records(batch):
-    as_format_1([[f"in/{name}.csv", 0.0, 60.0, 1, 9.0, 8.0, 10.0, 0.02, 0.01, 0.03, "", "Hz"] for name in "ab"])
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_table_is_refitted_and_keeps_the_rows_of_archived_records(batch, version):
+    as_released(version, "ab")
+    before = batch.rows()[1]
     assert batch("in") == 0
     fitted, archived, *_ = batch.rows()
-    assert (round(float(fitted["frequency"])), fitted["strength"]) == (5, "0.0")
-    assert [archived[name] for name in ("file", "frequency", "strength", "doubts")] == ["in/b.csv", "9.0", "", ""]
+    assert (round(float(fitted["frequency"])), fitted["strength"], fitted["kind"]) == (5, "0.0", "ambient")
+    assert archived == dict.fromkeys(fitted, "") | before
     table = OUT.read_bytes()
     assert (batch("in"), batch.jobs, OUT.read_bytes()) == (0, [], table)
 
 
-def test_an_edited_table_of_format_1_is_left_as_it_is(batch):
-    as_format_1([["in/a.csv", 0.0, 60.0, 1, 9.0, 8.0, 10.0, 0.02, 0.01, 0.03, "", "Hz"]])
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_edited_older_table_is_left_as_it_is(batch, version):
+    as_released(version, "a")
     OUT.write_text(OUT.read_text().replace("9.0", "9.5"))
     before = snapshot()
     assert (batch("in"), snapshot()) == (1, before)
 
 
-def test_the_released_batch_is_carried_on(batch, records):
-    shutil.copytree(records.parent / "released" / "d7bb2ba", ".", dirs_exist_ok=True, copy_function=shutil.copyfile)
+@pytest.mark.parametrize("release", ["d7bb2ba", "419e14a"])
+def test_a_released_batch_is_carried_on(batch, records, release):
+    shutil.copytree(records.parent / "released" / release, ".", dirs_exist_ok=True, copy_function=shutil.copyfile)
     before = batch.rows("results.csv")
     assert batch("records", out="results.csv") == 0
-    after = batch.rows("results.csv")
-    assert [list(row)[:11] for row in after] == [list(row) for row in before]
-    for old, new in zip(before, after, strict=True):
+    for old, new in zip(before, batch.rows("results.csv"), strict=True):
+        assert list(new)[: len(old)] == list(old)
         assert float(old["zeta_low"]) < float(new["zeta"]) < float(old["zeta_high"])
+        assert new["kind"] == "ambient"

@@ -1,18 +1,21 @@
 """What `sdof batch` reads, and the rows that it writes."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from batches.records import RATE, save, snapshot, vibration
+from scipy.signal import lfilter
 
-from sdofcore import identify, read_record
+from sdofcore import Tone, identify, read_record
+from sdofcore.batch.rows import Row, line
 
 COLUMNS = (
     "file window_start window_end mode frequency frequency_low frequency_high zeta zeta_low zeta_high error "
-    "strength doubts"
+    "strength doubts kind small_amplitude_frequency small_amplitude_frequency_low small_amplitude_frequency_high notes"
 )
 
 
@@ -55,6 +58,45 @@ def test_the_options_reach_the_reader_and_the_fit(batch):
     record = read_record("a.txt", sample_rate=100, channel=1, quantity="displacement")
     assert batch.column("frequency") == [str(mode.frequency) for mode in identify(record, band=(15, 30)).modes]
     assert float(*batch.column("frequency")) == pytest.approx(22, rel=0.02)
+
+
+def test_a_decay_gives_its_small_amplitude_frequency_and_a_guessed_unit_is_noted(batch):
+    times = np.arange(3000) / RATE
+    swing = np.exp(-0.1 * times) * np.cos(2 * np.pi * 2 * times) + np.random.default_rng(0).normal(0, 0.002, 3000)
+    save("a.csv", swing, time="time")
+    assert batch("a.csv", "--kind", "decay") == 0
+    (row,) = batch.rows()
+    low, small, high = (float(row[f"small_amplitude_frequency{end}"]) for end in ("_low", "", "_high"))
+    assert low < small < high
+    assert (row["kind"], small) == ("decay", pytest.approx(2, rel=1e-3))
+    assert "read as seconds" in row["notes"]
+    assert "notes say" in batch.said
+    assert batch("a.csv") == 1
+    assert "--kind decay" in batch.said
+
+
+def test_a_named_force_is_used_in_every_window(batch):
+    force = np.random.default_rng(0).normal(size=6000)
+    pole = np.exp(2 * np.pi * 5 * (-0.02 + 1j) / RATE)
+    np.savetxt("a.txt", np.c_[force, lfilter([0, 1], np.poly([pole, pole.conjugate()]).real, force)], "%.4f")
+    assert batch("a.txt", "--rate", "50", "--force", "1", "--every", "60") == 0
+    assert batch.column("kind") == ["forced"] * 2
+    assert [float(value) for value in batch.column("zeta")] == pytest.approx([0.02] * 2, rel=0.05)
+
+
+def test_a_steady_oscillation_has_a_row_with_a_bound_on_its_damping(batch, monkeypatch):
+    tone = Tone(7.0, 1.0, 1e-4, 2e-4)
+    monkeypatch.setattr("sdofcore.identify", lambda *record, **named: replace(identify(*record, **named), steady=tone))
+    save("a.csv")
+    assert batch("a.csv") == 0
+    steady, mode = batch.rows()
+    cells = [steady[name] for name in ("kind", "mode", "frequency", "zeta", "zeta_low", "zeta_high")]
+    assert (cells, mode["mode"]) == (["steady", "", "7.0", "", "0.0", "0.0002"], "1")
+    assert "1 mode, 1 steady oscillation and 0 errors" in batch.said
+
+
+def test_a_name_in_a_note_begins_no_formula():
+    assert line(Row("a.csv", notes="=1 'x;=2'"), ["notes"]) == b"'=1 'x;'=2'\n"
 
 
 def test_folders_give_each_record_once_in_order_and_nothing_else(batch):

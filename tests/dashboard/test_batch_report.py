@@ -25,6 +25,16 @@ def test_a_mode_keeps_its_track_as_it_drifts_and_as_others_come_and_go():
     assert [row["track"] for row in with_tracks(rows)] == [0, 1, 2, 1, 2, None, 3, 0, 2, 2, 2, 4]
 
 
+def test_only_files_that_share_a_mode_are_joined():
+    days = with_tracks(row for i in range(21) for row in window(f"{i}.csv", 0, 5 + 0.15 * math.sin(i)))
+    assert {row["track"] for row in days} == {0}
+    pendulums = with_tracks(row for i in range(21) for row in window(f"{i}.csv", 0, 0.5 * 1.03**i))
+    assert len({row["track"] for row in pendulums}) == 21
+    page = render_batch_report(pendulums, "results.csv")
+    assert all(words in page for words in ("Modes by file", "20.csv", "0.903"))
+    assert not any(words in page for words in ("Modes over time", "Mode near"))
+
+
 @pytest.mark.parametrize(
     ("rows", "words"),
     [
@@ -33,6 +43,8 @@ def test_a_mode_keeps_its_track_as_it_drifts_and_as_others_come_and_go():
         ([window("a.csv", 0, 5)[0]._replace(zeta_low=0.0, zeta_high=math.inf)], "Mode near 5.000 Hz"),
         (window("a.csv", 0, 5) + window("b.csv", 0, 5, unit="cycles/year"), "Mode near 5.000 cycles/year"),
         (window("a.csv", 0, *range(10, 200, 10)), "8 main modes"),
+        ([Row("a.csv", 0, 60, None, 7, 6.99, 7.01, None, 0, 2e-4, "", "Hz", kind="steady")], "under 0.02%"),
+        ([window("a.csv", 0, 5)[0]._replace(notes="Read as seconds.")], "Read as seconds."),
     ],
 )
 def test_any_table_has_a_report(rows, words):
