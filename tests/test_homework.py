@@ -86,12 +86,63 @@ def test_the_records_own_fits_are_excellent_under_every_name():
         f"name, natural frequency [rad/s], ζ\nAda, {5.5 * math.tau}, 4 %",
         "name,fn,zeta\nAda,５．５,４％",
         "name,omega_n,zeta\nAda,5.5 Hz,4e-2",
+        "name,frequency,zeta\nAda,5.5 ± 0.08,0.04 +/- 0.01",
+        "name,frequency,zeta\nAda,(5.5 ± 0.1) Hz,4.0 ± 0.5 %",
+        "name,frequency,zeta\nAda,5.5 Hz ± 1%,0.04 ± 10%",
+        "name,frequency,frequency error,damping (percent)\nAda,5.50(8),0.08,4",
+        'name,frequency,zeta\nAda,"5,500","0,040"',
     ],
 )
 def test_answers_are_read_as_people_write_them(text):
     ada = marked(text)[0]
     assert (ada["frequency"], ada["zeta"]) == ("5.5", "0.04")
     assert float(ada["zeta_error_percent"]) == pytest.approx(100 * (0.04 / float(ada["zeta_true"]) - 1), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("text", "stems"),
+    [
+        ("Nom,Prénom,Courriel\nKing,Ada,ada@example.org\nWu,Bo,bo@example.org", ["Ada_King", "Bo_Wu"]),
+        ("Class 3B\nStudent;First name;Last name\n1;Ada;King\n2;Bo;Wu\nTotal;;\n", ["Ada_King", "Bo_Wu"]),
+        ("Name\nAda\nStudent\nTotal: 2", ["Ada", "Student"]),
+        ("Name,First name\nAda King,Ada\nWu,Bo", ["Ada_King", "Bo_Wu"]),
+        ("King, Ada\nWu, Bo", ["King_Ada", "Wu_Bo"]),
+        ("Ada <ada@example.org>\nbo@example.org", ["Ada", "record"]),
+    ],
+)
+def test_a_class_list_gives_its_people_and_nothing_else(text, stems):
+    Path("in.csv").write_text(text, encoding="utf-8")
+    assert main(["homework", "in.csv", "new", "--duration", "5"]) == 0
+    assert [path.stem[2:] for path in sorted(Path("new").iterdir())] == stems
+
+
+def with_key(*rows):
+    header = "name,frequency,frequency_fit,frequency_low,frequency_high,zeta,zeta_fit,zeta_low,zeta_high"
+    Path("week-key.csv").write_text("\n".join([header, *rows]))
+
+
+def test_split_names_and_grouped_thousands_are_marked():
+    with_key("Ada King,1280,1285,1270,1300,0.02,0.02,0.015,0.03")
+    (ada,) = marked('Last name,First name,f,zeta\nKing,Ada,"1,286",0.02')
+    assert (ada["frequency"], ada["frequency_grade"]) == ("1286", "excellent")
+
+
+def test_an_unbounded_key_excuses_no_wild_answer():
+    with_key("Ada,5,5,0,inf,0.02,0.02,0,0.04", "Bo,5,5,4,6,0.02,0.02,0,0.04", "Cy,5,5,4,6,0.02,0.02,0,0.04")
+    marks = marked("name,f,zeta\nAda,900,1e-7\nBo,5,0.015\nCy,5,0.9")
+    assert [(row["frequency_grade"], row["zeta_grade"]) for row in marks] == [
+        ("", ""),
+        ("excellent", "excellent"),
+        ("excellent", "off"),
+    ]
+    assert marks[0]["note"].count("not graded") == 2
+
+
+def test_a_key_from_the_last_release_still_marks(records):
+    released = records.parent / "released" / "419e14a"
+    Path("week-key.csv").write_bytes((released / "homework-key.csv").read_bytes())
+    marks = marked((released / "answers.csv").read_text())
+    assert [row["zeta_grade"] for row in marks] == ["good", "excellent"]
 
 
 def test_a_workbook_serves_as_the_class_list_and_as_the_answers():
@@ -134,7 +185,10 @@ def test_one_students_mistake_is_noted_and_the_rest_are_marked(capsys):
         ("homework in.csv new", "\n", "0 names"),
         ("homework in.csv new", "Ada\nBo\n ADA", "lines 1 and 3"),
         ("homework in.csv new", "Ada\t1\nBo\t2", "no column headed 'name'"),
-        ("homework in.csv new", "First name,Last name\nAda,King", "no column headed 'name'"),
+        ("homework in.csv new", "Sukunimi,Etunimi\nKing,Ada", "no column headed 'name'"),
+        ("homework in.csv new", "Ada King, ada@example.org\nBo, bo@example.org", "no column headed 'name'"),
+        ("homework in.csv new", "Ada\nStudent\nBo", "a heading or a person"),
+        ("homework in.csv new", "Ada,1\nStudent,2\nBo,3", "a heading or a person"),
         ("homework in.csv new", "Zoë", "UTF-8"),
         ("mark in.csv week-key.csv --out week-key.csv", "name,f,zeta", "nothing is overwritten"),
         ("mark week-key.csv in.csv", "name,f,zeta", "answers first"),

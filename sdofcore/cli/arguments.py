@@ -4,11 +4,12 @@ import argparse
 import re
 from typing import NoReturn
 
-from sdofcore.modal.results import KINDS
 from sdofcore.record import QUANTITIES
 
 # Under which a command will write CSV.
 CSV_SUFFIXES = ("", ".csv", ".txt", ".dat")
+# Spelled out, since importing them from `modal` would load SciPy before a batch can start its workers.
+_KINDS = ("ambient", "decay", "forced")
 
 
 class UsageError(ValueError):
@@ -37,4 +38,4 @@ def add_record_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quantity", type=str.lower, choices=QUANTITIES[:3], help="what was measured")
     parser.add_argument("--band", type=number, nargs=2, metavar=("LO", "HI"), help="look between these frequencies")
     parser.add_argument("--force", metavar="CHANNEL", help="the measured force; by default a named one, or a hammer's")
-    parser.add_argument("--kind", type=str.lower, choices=KINDS, help="what the record is; by default the data decide")
+    parser.add_argument("--kind", type=str.lower, choices=_KINDS, help="what the record is; by default the data decide")

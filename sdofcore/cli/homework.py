@@ -13,8 +13,18 @@ import numpy as np
 
 from sdofcore._numerics.checks import noise_ratio, pair, positive
 from sdofcore.cli.arguments import number
-from sdofcore.cli.roster import ASKED, KEY_COLUMNS, as_text, check_new_table, identity, read_roster, write_table
-from sdofcore.cli.terminal import show
+from sdofcore.cli.roster import (
+    ADDRESS,
+    ASKED,
+    KEY_COLUMNS,
+    Roster,
+    as_text,
+    check_new_table,
+    identity,
+    read_roster,
+    write_table,
+)
+from sdofcore.cli.terminal import show, tell
 from sdofcore.gp.fit import fit_kernel
 from sdofcore.oscillator import Oscillator
 from sdofcore.simulation import simulate
@@ -24,10 +34,14 @@ _SAMPLES = (100, 1_000_000)
 # By default the fastest system has this many samples a cycle, and the slowest to decay this many decay times.
 _SAMPLES_PER_CYCLE = 10
 _DECAY_TIMES = 100
+_TOTAL = re.compile(
+    r"(?i)(?:(?:grand |class )?(?:total[es]?|summe|gesamt|count|average|mean|moyenne)[\W\d]*|\d+ )"
+    r"(?:students[\W\d]*)?"
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("names", type=Path, metavar="NAMES", help="one name a line, or a table with a 'name' column")
+    parser.add_argument("names", type=Path, metavar="NAMES", help="one name a line, or a table with a header")
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="a new folder for the records")
     parser.add_argument("--key", type=Path, metavar="KEY.csv", help="default: FOLDER-key.csv, beside the folder")
     ends: dict[str, Any] = {"type": number, "nargs": 2, "metavar": ("LO", "HI")}
@@ -100,6 +114,9 @@ def _sampling(options: argparse.Namespace, ranges: np.ndarray) -> tuple[float, f
 
 def _read_names(path: Path) -> list[str]:
     roster = read_roster(path, may_be_list=True)
+    while roster.rows and _TOTAL.fullmatch(_label(roster, line := next(reversed(roster.rows)))):
+        tell(f"left out line {line} of {str(path)!r}, {_label(roster, line)!r}, as a total")
+        del roster.rows[line]
     if not 0 < len(roster.rows) <= _MOST_NAMES:
         raise ValueError(f"{str(path)!r} has {len(roster.rows):,} names; give from 1 to {_MOST_NAMES:,}")
     lines: dict[str, int] = {}
@@ -111,7 +128,12 @@ def _read_names(path: Path) -> list[str]:
     return [roster.name(line) for line in roster.rows]
 
 
+def _label(roster: Roster, line: int) -> str:
+    return roster.name(line) or next(filter(None, roster.rows[line]))
+
+
 def _file_stem(name: str) -> str:
     """Its letters, accents and digits. The number before it keeps files apart, and from the names Windows reserves."""
+    name = ADDRESS.sub("", name)  # the files are handed out
     kept = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in unicodedata.normalize("NFC", name))
     return re.sub(" +", "_", kept[:50].strip()) or "record"

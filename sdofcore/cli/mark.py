@@ -6,12 +6,14 @@ import re
 import sys
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from sdofcore.cli.roster import ASKED, KEY_COLUMNS, Roster, as_text, check_new_table, identity, read_roster, write_table
 from sdofcore.cli.terminal import show, tell
 from sdofcore.formatting import Table
+from sdofcore.readers.table.cells import decimal_mark, number
 from sdofcore.scoring import Score
 
 # How each answer's column may be headed, and each unit that it may be in, by its size in the key's.
@@ -19,7 +21,16 @@ _HEADINGS = {
     "frequency": re.compile(r"(?:natural )?(?:freq\w*|f ?n?|(?P<angular>(?:omega|ω|w) ?n?))\b"),
     "zeta": re.compile(r"(?:zeta|ζ|damping)\b"),
 }
-_UNITS = {"frequency": {"hz": 1.0, "rad/s": 1 / math.tau}, "zeta": {"%": 0.01}}
+_UNCERTAINTY = re.compile(r"uncertain|error|±|\+/-")
+_UNITS = {"frequency": {"khz": 1e3, "hz": 1.0, "rad/s": 1 / math.tau}, "zeta": {r"%|per ?cent(?:age)?|pct": 0.01}}
+# A value, perhaps with its uncertainty as in 7.59 ± 0.08 or 7.59(8), and a unit after either.
+_AMOUNT = r"[-+]?[\d.,](?:[\d.,]| (?=\d{3}))*(?:e[-+]?\d+)?"
+_ANSWER = re.compile(
+    rf"[~≈(\s]*(?P<value>{_AMOUNT})(?:\(\d+\))? ?(?P<unit>[^\d±+()]*?)"
+    rf"(?: ?\(?(?:±|\+/?[-−]) ?(?P<error>{_AMOUNT})\)? ?(?P<last_unit>[^\d()]*?)\)?)?"
+)
+# An interval that reaches further from the fit than this factor sets no limit on that side.
+_OPEN = 10.0
 _PARTS = ("", "_true", "_error_percent", "_margins", "_grade")
 
 
@@ -29,17 +40,29 @@ class _Column:
     index: int
     unit: float
 
-    def read(self, cells: list[str]) -> float:
+    def read(self, cells: list[str], truth: float) -> float:
         """The answer in the key's unit. A unit in the cell counts before the heading's."""
-        text, unit = unicodedata.normalize("NFKC", cells[self.index]).casefold(), self.unit
+        text = unicodedata.normalize("NFKC", cells[self.index][:100]).casefold()
         if not text:
             raise ValueError(f"no {self.name} was given")
-        for spelling, size in _UNITS[self.name].items():
-            if text.endswith(spelling):
-                text, unit = text.removesuffix(spelling), size
-        if not 0 < (value := _number(text) * unit) < math.inf:
+        values = []
+        if answer := _ANSWER.fullmatch(text):
+            # In 0.026 ± 10%, unlike 2.6 ± 0.3%, the sign belongs to the uncertainty alone.
+            is_share = answer["last_unit"] == "%" and (
+                self.name != "zeta" or _number(answer["error"]) > _number(answer["value"])
+            )
+            spelled = answer["unit"] or (not is_share and answer["last_unit"])
+            unit = _unit(self.name, spelled, re.fullmatch) if spelled else self.unit
+            mark = decimal_mark([answer["value"]]) or ("." if "," not in answer["value"] else "")
+            values = [number(answer["value"], each) * (unit or 0) for each in mark or ".,"]
+        if not (values := [value for value in values if 0 < value < math.inf]):
             raise ValueError(f"the {self.name} {cells[self.index][:40]!r} is not a number above 0")
-        return value
+        # The two readings of 1,286 are a thousand times apart, so only one can be meant.
+        return min(values, key=lambda value: abs(math.log(value / truth)))
+
+
+def _unit(name: str, text: str, find: Callable[[str, str], object]) -> float | None:
+    return next((size for spelling, size in _UNITS[name].items() if find(rf"(?<![a-z])(?:{spelling})", text)), None)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -60,7 +83,8 @@ def run(options: argparse.Namespace) -> int:
                 f"line {line} of {str(options.answers)!r} has more cells than the header; "
                 "put quotation marks around a name or number with a comma in it"
             )
-        lines[identity(answers.name(line))].append(line)
+        people = [identity(name) for name in answers.names(line)]
+        lines[next((person for person in people if person in key), people[0])].append(line)
 
     marks: list[_Mark] = []
     for person, (name, known) in key.items():
@@ -105,11 +129,24 @@ def _mark(
     for column in columns:
         try:
             truth, best, low, high = known[column.name]
-            score = scores[column.name] = Score(column.name, column.read(cells), truth, best, (low, high))
+            score = scores[column.name] = _score(column.name, column.read(cells, truth), truth, best, low, high)
             notes += [f"{column.name}: {score.slip}"] if score.slip else []
         except ValueError as error:
             notes.append(str(error))
     return _Mark(name, scores, notes)
+
+
+def _score(name: str, answer: float, truth: float, best: float, low: float, high: float) -> Score:
+    """An open side of the interval would excuse any answer, so it is given the other side's reach."""
+    below, above = best / low if low else math.inf, high / best
+    if max(below, above) <= _OPEN:
+        return Score(name, answer, truth, best, (low, high))
+    reach = min(below, above)
+    score = Score(name, answer, truth, best, (best / reach, best * reach))
+    is_on_open_side = (below if answer < best else above) > _OPEN
+    if reach > _OPEN or (is_on_open_side and score.grade != "excellent"):
+        raise ValueError(f"not graded, as the record does not bound the {name}: {answer:.4g} for a true {truth:.4g}")
+    return score
 
 
 def _summary(marks: list[_Mark]) -> Table:
@@ -137,11 +174,12 @@ def _column(answers: Roster, name: str, path: Path) -> _Column:
         raise ValueError(f"{str(path)!r} is a key; give the answers first and the key second")
     headings = [unicodedata.normalize("NFKC", heading) for heading in answers.header]
     found = [(index, match) for index, heading in enumerate(headings) if (match := _HEADINGS[name].match(heading))]
+    if len(found) > 1:
+        found = [(index, match) for index, match in found if not _UNCERTAINTY.search(headings[index])] or found
     if len(found) != 1:
         raise ValueError(f"{str(path)!r} has {len(found) or 'no'} columns for the {name}; head one of them '{name}'")
     index, match = found[0]
-    stated = [size for spelling, size in _UNITS[name].items() if re.search(rf"(?<![a-z]){spelling}", headings[index])]
-    return _Column(name, index, stated[0] if stated else 1 / math.tau if match.lastgroup else 1.0)
+    return _Column(name, index, _unit(name, headings[index], re.search) or (1 / math.tau if match.lastgroup else 1.0))
 
 
 def _read_key(path: Path) -> dict[str, tuple[str, dict[str, list[float]]]]:

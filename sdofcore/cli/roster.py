@@ -9,39 +9,73 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from sdofcore.readers.labels import folded
+
 ASKED = ("frequency", "zeta")
 # The truth, and the record's own best fit with its 95% interval.
 KEY_COLUMNS = [f"{name}{part}" for name in ASKED for part in ("", "_fit", "_low", "_high")]
 _MOST_BYTES = 5_000_000
-_NAME = re.compile(r"(?:(?:full|student|your) )?names?|students?")
-_OTHER_HEADER = re.compile(r"\b(?:first|last|given|family|sur|fore)[ _]?names?\b", re.IGNORECASE)
+# Headings, without their accents. Beside a first name, a plain "name" is the last.
+_NAME = re.compile(r"(?:(?:full|student|your) ?)?names?|students?|noms?(?: complet)?|nombres?|nome|naam|姓名|氏名")
+_FIRST = re.compile(r"(?:first|given|fore) ?names?|prenoms?|vorname|voornaam")
+_LAST = re.compile(r"(?:last|family|sur) ?names?|nom de famille|nachname|apellidos?|cognome|sobrenome|achternaam")
+ADDRESS = re.compile(r"[^\s,;]+@[^\s,;]+\.[^\s,;]+")
 
 
 @dataclass(frozen=True)
 class Roster:
-    """The rows under a table's header, by their line in the file. `header` is in lower case, with single spaces."""
+    """The rows under a table's header, by their line in the file. `header` is in lower case, with single spaces.
+
+    Each of `spellings` lists the columns that together name a person. The first is the usual one.
+    """
 
     header: list[str]
     rows: dict[int, list[str]]
-    name_column: int
+    spellings: list[list[int]]
 
     def name(self, line: int) -> str:
-        return self.rows[line][self.name_column]
+        return self.names(line)[0]
+
+    def names(self, line: int) -> list[str]:
+        return [_joined([self.rows[line][j] for j in columns]) for columns in self.spellings]
+
+
+def _joined(parts: list[str]) -> str:
+    """A column headed "name" may hold the whole of it, even beside one of first names."""
+    shorter, longer = min(parts, key=len), max(parts, key=len)
+    return longer if set(shorter.split()) < set(longer.split()) else " ".join(parts).strip()
 
 
 def read_roster(path: Path, *, may_be_list: bool = False) -> Roster:
-    """A CSV file or a workbook with a column headed "name"; or, if it `may_be_list`, one name a line."""
-    found = [roster for rows in _readings(path) if (roster := _under_header(rows))]
+    """A CSV file or a workbook whose header shows where the names are; or, if it `may_be_list`, one name a line."""
+    found = [(roster, rows) for rows in _readings(path) if (roster := _under_header(rows))]
     # Any separator that a file does not use leaves it one column wide.
-    widest = max(found, key=lambda roster: len(roster.header), default=None)
-    if widest and (len(widest.header) > 1 or may_be_list):
-        return widest
-    rows = next(_readings(path))
-    # A header such as "First name,Last name" must not pass for a person.
-    is_table = any(sum(map(bool, row)) > 1 or _OTHER_HEADER.search("".join(row)) for row in rows)
-    if not may_be_list or is_table:
+    roster, rows = max(found, key=lambda pair: len(pair[0].header), default=(None, next(_readings(path))))
+    if roster and (len(roster.header) > 1 or (may_be_list and not _is_table(rows))):
+        _check_heading(roster, rows, path)
+        return roster
+    if not may_be_list or _is_table(rows):
         raise ValueError(f"{str(path)!r} has no column headed 'name' beside its others; give each column a heading")
-    return Roster(["name"], {line: ["".join(row)] for line, row in enumerate(rows, 1) if any(row)}, 0)
+    return Roster(["name"], {line: ["".join(row)] for line, row in enumerate(rows, 1) if any(row)}, [[0]])
+
+
+def _is_table(rows: list[list[str]]) -> bool:
+    """Whether lines hold more than a name. A comma and a space, as in "Lovelace, Ada", may stand within one."""
+    lines = ["".join(row) for row in rows if any(row)]
+    divided = sum(bool(re.search(r";|,\S|,.*[,\d@]|[\d@].*,", line)) for line in lines)
+    return any(sum(map(bool, row)) > 1 for row in rows) or divided >= max(len(lines) / 2, 1)
+
+
+def _check_heading(roster: Roster, rows: list[list[str]], path: Path) -> None:
+    """What stands above the header is dropped as a title, so it must not look like people."""
+    line, column = next(i for i, row in enumerate(rows, 1) if _spellings(row)), roster.spellings[0][0]
+    header = rows[line - 1]
+    is_like_a_row = any(sum(map(bool, row)) >= sum(map(bool, header)) for row in rows[: line - 1])
+    if is_like_a_row and (sum(map(bool, header)) == 1 or roster.header[column] == "student"):
+        raise ValueError(
+            f"{header[column]!r} on line {line} of {str(path)!r} could be a heading or a person; "
+            "make the first line the heading, with 'name' above the names"
+        )
 
 
 def _readings(path: Path) -> Iterator[list[list[str]]]:
@@ -82,11 +116,20 @@ def _tidy(rows: Iterable[Sequence[str]]) -> list[list[str]]:
 
 def _under_header(rows: list[list[str]]) -> Roster | None:
     for index, row in enumerate(rows):
-        header = [cell.casefold().replace("_", " ") for cell in row]
-        if (column := next((j for j, cell in enumerate(header) if _NAME.fullmatch(cell)), None)) is not None:
-            padded = (cells + [""] * (len(header) - len(cells)) for cells in rows[index + 1 :])
-            return Roster(header, {line: cells for line, cells in enumerate(padded, index + 2) if any(cells)}, column)
+        if spellings := _spellings(row):
+            header = [cell.casefold().replace("_", " ") for cell in row]
+            padded = enumerate((cells + [""] * (len(header) - len(cells)) for cells in rows[index + 1 :]), index + 2)
+            return Roster(header, {line: cells for line, cells in padded if any(cells)}, spellings)
     return None
+
+
+def _spellings(row: list[str]) -> list[list[int]]:
+    """The ways in which a header's columns name a person; none if it is no header."""
+    plain = [folded(cell).replace("_", " ") for cell in row]
+    first, last, names = ([j for j, cell in enumerate(plain) if p.fullmatch(cell)] for p in (_FIRST, _LAST, _NAME))
+    halves = [j for j in names if plain[j] in ("name", "nom", "nombre", "nombres", "nome", "naam")]
+    both = [*(first or halves)[:1], *(last or halves)[:1]] if first or last else []
+    return ([both, both[::-1]] if len(both) == 2 else []) + [[j] for j in names + first + last]
 
 
 def identity(name: str) -> str:
