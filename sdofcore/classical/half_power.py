@@ -47,9 +47,8 @@ def strongest_peak(values: Floats, band: tuple[float, float], tilt: int = 0) -> 
         length = math.ceil(length * (1.2 if across > 2 else 2))
     # A true peak is as narrow as the record's memory is long; a narrower one is a ripple on a broad response.
     if not found or (band == (0.0, 0.5) and math.pi * (found.edges[1] - found.edges[0]) * memory(values) < 0.1):
-        raise RefusalError(
-            "the spectrum has no peak that falls to half its power on both sides", "widen the band", ["identify"]
-        )
+        cause = "the spectrum has no peak that falls to half its power on both sides"
+        raise RefusalError(cause, "" if band == (0.0, 0.5) else "widen the band", ["identify"])
     low, high = found.edges
     centre = math.sqrt(low * high)
     return centre, (high - low) / (2 * centre), found

@@ -44,9 +44,8 @@ def random_decrement(record: Record, *, band: Sequence[float] | None = None) -> 
     for _ in range(2):
         lags = np.arange(first, min(first + max(_TIME_CONSTANTS / pole[0], 1.5 / frequency, 8), longest)).astype(int)
         if lags.size < 6:
-            raise RefusalError(
-                f"{record.samples} samples are too few for a signature in this band", "widen it, or record for longer"
-            )
+            advice = "record for longer" if band is None else "widen it, or record for longer"
+            raise RefusalError(f"{record.samples} samples are too few for a signature in this band", advice)
         pole = optimize.least_squares(
             _misfit, pole, args=(lags - first, signature[lags]), bounds=(1e-12, np.inf), x_scale=pole[0]
         ).x

@@ -64,7 +64,8 @@ def ssi(
             again = _poles(own[:, : orders[-1]], len(values)) / [factor, 1]
             modes = [mode for mode in modes if _recurs(mode, again) or abs(mode[0] - peak) < peak * peak_zeta]
     if not modes:
-        raise RefusalError("no pole in the band holds still as the model order rises", "widen the band", ["identify"])
+        advice = "" if band is None else "widen the band"
+        raise RefusalError("no pole in the band holds still as the model order rises", advice, ["identify"])
     listed = tuple(sorted((float(cycles * record.sample_rate), float(zeta)) for cycles, zeta in modes))
     strongest = min(listed, key=lambda mode: abs(mode[0] - peak * record.sample_rate))
     return ClassicalFit("Stochastic subspace identification", *strongest, listed, record.frequency_unit)

@@ -22,9 +22,10 @@ from sdofcore.simulation import DERIVATIVES
 
 _MOST_PATTERN = 0.25
 _START_ZETA = 0.15
-# A release damped past this, or one broken by gaps, may have no envelope to test. It passes only if the fit leaves
-# nothing but white noise.
+# A release damped past this, or one broken by gaps, may have no envelope to test, nor may a short or a noisy one. It
+# passes only if the fit leaves nothing but white noise.
 _HARDLY_SWINGS = 0.3
+_CLEAR_FALL = 0.5  # the relative error of ζ at which the swing falls by two standard errors
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,7 +61,8 @@ def fit_ode(record: Record, *, force: Record | str | None = None) -> OdeFit:
         record: The response; of several, the strongest is fitted. An unknown quantity is chosen by the fit if there
             is a force, and is otherwise taken as displacement.
         force: A one-channel record on the same clock, or a channel's name. By default it is the record's own force.
-            Without one the record must ring down, by the same test that `identify` applies.
+            Without one the record must ring down, by the test that `identify` applies, or as one oscillator in
+            white noise.
     """
     response, samples = response_and_force(record, force)
     if (count := np.count_nonzero(~np.isnan(response.values))) < MIN_SAMPLES:
@@ -73,7 +75,8 @@ def fit_ode(record: Record, *, force: Record | str | None = None) -> OdeFit:
     guesses = np.log([(abs(pole.s), pole.zeta) for pole in poles]).reshape(-1, 2)
     # The samples before the first crest are the best ones, so the whole record is tried first.
     whole = _fit_decay(response, guesses if rings else _starts(response.values.ravel()), notes)
-    if whole and whole.notes == notes and (rings or whole.zeta > _HARDLY_SWINGS or count < record.samples):
+    is_plain = whole is not None and whole.notes == notes
+    if whole and is_plain and (rings or whole.zeta > _HARDLY_SWINGS or count < record.samples):
         return whole
     for ring in rings[:3]:
         start, stop = (record.start + end / record.sample_rate for end in (ring.start, ring.stop))
@@ -82,7 +85,12 @@ def fit_ode(record: Record, *, force: Record | str | None = None) -> OdeFit:
             fit := _fit_decay(response.window(start, stop), guesses, (*notes, note))
         ):
             return fit
-    cause = "it rings down, but not as one linear oscillator" if rings else "it is no free decay, and has no force"
+    if whole and is_plain:
+        if whole.zeta_error > _CLEAR_FALL:
+            raise RefusalError("the swing falls too little to measure its damping", "record for longer", ["identify"])
+        doubt = "The record is taken for a free decay. If a force was acting, the damping is wrong."
+        return replace(whole, notes=(*notes, doubt))
+    cause = "it rings down, but not as one linear oscillator" if rings else "it shows no free decay, and has no force"
     raise RefusalError(f"the equation cannot be fitted to this record: {cause}", instead=["identify"])
 
 

@@ -140,7 +140,12 @@ def bias(name: str, comparison: Comparison) -> hv.Overlay:
     means, doubts = np.array([(100 * part.bias, 200 * part.bias_error) for part in parts]).T
     rows = -np.arange(len(parts))
     chart.bars(np.column_stack([means - doubts, rows, means + doubts, rows]), "± 2 standard errors", line_width=2.5)
-    return _by_method(chart.estimates(means, rows, "mean"), comparison, padding=0.04)
+    shown = np.concatenate([[0], *(100 * part.errors for part in parts), means - doubts, means + doubts])
+    # A bound far beyond every error is cut off, or it would squeeze them all into a line.
+    seen = min(reach, 2 * np.nanmax(np.abs(shown))) or reach
+    low, high = min(np.nanmin(shown), -seen), max(np.nanmax(shown), seen)
+    room = 0.04 * (high - low)
+    return _by_method(chart.estimates(means, rows, "mean"), comparison, xlim=(low - room, high + room))
 
 
 def spread(name: str, comparison: Comparison) -> hv.Overlay:
@@ -148,7 +153,8 @@ def spread(name: str, comparison: Comparison) -> hv.Overlay:
     spreads, bound = [100 * part.spread for part in parts], 100 * parts[0].least_spread
     chart = _bars(f"standard deviation of {SYMBOLS[name]} (%)", comparison, spreads)
     chart.vertical(bound, "Cramér–Rao bound", line_color=style.GUESS, line_width=2.5)
-    return _by_method(chart, comparison, xlim=(0, 1.06 * np.nanmax([*spreads, bound])))
+    widest = np.nanmax([0, *spreads])
+    return _by_method(chart, comparison, xlim=(0, 1.06 * (widest if bound > 3 * widest > 0 else max(widest, bound))))
 
 
 def running_time(comparison: Comparison) -> hv.Overlay:

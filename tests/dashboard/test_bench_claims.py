@@ -196,5 +196,5 @@ def test_the_smooth_kernel_wins_on_a_hill_however_the_oscillator_is_tuned():
     page = part("physical-kernel", 3, "one hill", "tuned to its best", "loses its lead")
     points = drawn(page, "smooth", "points")
     tunings = [Oscillator(w, z) for w in np.geomspace(0.1, 14, 40) for z in np.geomspace(0.01, 3, 15)]
-    best = min(regress(*points, each, noise_sd=0.1).nlml for each in tunings)
+    best = min(regress(*points, each, noise_sd=kernels.HAND_SD).nlml for each in tunings)
     assert float(text(page, ".smooth-number strong").rstrip(" ✓").replace("−", "-")) < best - 1

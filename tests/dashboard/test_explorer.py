@@ -8,7 +8,7 @@ from dashboard.pages import opened, text, type_in, widget
 
 from sdofcore import Oscillator, Record, fit_kernel, simulate
 from sdofdash import Explorer
-from sdofdash.pages.explore import page as page_module
+from sdofdash.pages.explore import scene_page
 from sdofdash.pages.explore.scene import compose
 
 
@@ -49,7 +49,7 @@ def test_an_error_leaves_the_last_good_view_and_says_why(monkeypatch):
             raise ValueError("the record is constant")
         return compose(request, previous)
 
-    monkeypatch.setattr(page_module, "compose", compose_or_refuse)
+    monkeypatch.setattr(scene_page, "compose", compose_or_refuse)
     page = opened("segments=5&zeta=0.2")
     good = page.scene
     type_in(page, "zeta", "0.9")

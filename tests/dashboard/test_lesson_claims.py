@@ -55,7 +55,7 @@ def test_the_shipped_lessons_are_sound_and_in_order():
     assert PROBLEMS == []
     paths = {path: [name for name, lesson in LESSONS.items() if lesson.path == path] for path in PATHS}
     assert paths == {
-        "beginner": ["spring", "damping", "likelihood", "optimiser", "same-system", "how-long"],
+        "beginner": ["spring", "damping", "likelihood", "optimiser", "same-system", "how-long", "recap"],
         "advanced": ["kernel", "physical-kernel", "segments", "pooling", "coverage", "prior", "confidently-wrong"],
     }
 
@@ -192,6 +192,13 @@ def test_four_times_the_record_halves_the_margin(offset):
     for found in (short, long):
         rule = 2 / np.sqrt(found.truth.zeta * found.truth.omega_n * fact("duration", found))
         assert fact("zeta_margin", found) == pytest.approx(rule, rel=0.15)
+
+
+@seeds
+def test_a_softer_spring_lowers_the_peak_by_far_more_than_the_margin(offset):
+    assert_says("recap", "lower frequency", "250 rad/s", "the change is real")
+    sound, cracked = before_and_after("recap", offset)
+    assert 1 - cracked.fit.omega_n / sound.fit.omega_n > 20 * fact("omega_n_margin", cracked)
 
 
 def test_a_tower_needs_a_hundred_minutes():

@@ -132,7 +132,7 @@ def test_a_capital_name_a_number_in_tex_and_an_action_on_a_folded_control_all_wo
     ("preset", "action"),
     [("segments=10", "segments=20 most_damped=5"), ("source=sunspots", "segments=3"), ("segments=2", "records=3")],
 )
-def test_a_reveal_first_does_the_action_and_keeps_its_numbers_afterwards(preset, action, tmp_path):
+def test_a_reveal_first_does_the_action_and_withdraws_when_the_settings_leave_it(preset, action, tmp_path):
     lesson = SOUND.replace("segments=10 zeta=0.1", preset).replace("noise=0.25", action).replace("signal", "tally")
     page = page_for(tmp_path, mine_md=lesson.replace("{zeta}", "{mean_zeta}"))
     click(page, "Reveal")
@@ -143,8 +143,9 @@ def test_a_reveal_first_does_the_action_and_keeps_its_numbers_afterwards(preset,
     click(page, "Show all views")
     type_in(page, "segments", "5")
     assert select(page, ".moved")
+    assert not select(page, ".reveal .prose")
+    click(page, "Go back")
     assert text(page, ".reveal .prose") == quoted
-    assert page.attempt.findings.facts["mean_zeta"] not in quoted
 
 
 def test_a_file_with_only_the_first_releases_keys_keeps_its_estimate_and_its_group(tmp_path):

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
+from sdofcore import RefusalError
 from sdofdash.pages.page import Page
 from sdofdash.parameters import Seeded, Snapshot, link_values
 from sdofdash.tasks.limits import explain
@@ -37,6 +38,7 @@ class Study:
     name: str
     settings: Seeded
     compute: Callable[[Snapshot, Progress], Any]
+    advice: str = ""  # after a refusal, in terms of these settings
     findings: Any = None
     shown: Run | None = None  # the run that gave the findings
     stopped: Run | None = None  # one that was cancelled or refused, and is not started again unasked
@@ -49,7 +51,6 @@ class StudyPage(Page):
     """A subclass sets `study`, and follows its settings."""
 
     study: Study
-    ways: ClassVar[Mapping[str, str]] = {}  # how to reach the methods that a refusal suggests
 
     def __init__(self) -> None:
         super().__init__()
@@ -98,7 +99,9 @@ class StudyPage(Page):
 
     def _finish(self, run: Run, outcome: Any) -> None:
         if isinstance(outcome, Exception):
-            self.notice = explain(outcome, "These settings were refused: ", self.ways)
+            # The library's own advice is for a measured record, and names what a simulation has no control for.
+            error = RefusalError(outcome.cause, self.study.advice) if isinstance(outcome, RefusalError) else outcome
+            self.notice = explain(error, "These settings were refused: ")
             self.cancel()
             return
         self.study.shown, self.study.findings = run, outcome

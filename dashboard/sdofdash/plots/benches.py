@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from sdofcore import Bells
 from sdofcore.plotting import style
-from sdofdash.plots.ghosts import GHOST
 from sdofdash.plots.view import Columns, View, compact
 
 Array = NDArray[np.float64]
+GHOST: dict[str, Any] = {"line_color": "#C3CAD6", "line_width": 3, "line_join": "round"}
 BELL_REACH = np.linspace(-3.2, 3.2, 49)[:, None]  # in standard deviations
 
 
@@ -92,6 +92,7 @@ class RegressionView(View):
         self.draw(self.layer("mean", "x", "y"), _line(style.MODEL, 2.4))
         self.draw(self.layer("chosen", "x", "y"), _dots(style.GUESS, 20))
         self.draw(self.layer("points", "x", "y"), _dots(style.ACCENT, 11))
+        self.draw(self.layer("guesses", "x", "y"), _dots(style.GUESS, 13))
 
 
 class MatrixView(View):

@@ -53,13 +53,8 @@ def estimates_picture(fits: SegmentFits, omega_span: Span, zeta_span: Span, reco
     }
     bottom, top = zeta_span
     # Room below zero, where the undamped fits lie.
-    return Picture(
-        {"segments": segments},
-        omega_span,
-        (bottom - 0.04 * (top - bottom), top),
-        omega_label(record),
-        ZETA_LABEL,
-    )
+    y_range = (bottom - 0.04 * (top - bottom), top)
+    return Picture({"segments": segments}, omega_span, y_range, omega_label(record), ZETA_LABEL)
 
 
 Array = NDArray[np.float64]

@@ -218,7 +218,7 @@ def screen(record: Record) -> tuple[KernelFit, int]:
     if fit.problems:
         raise RefusalError(
             f"the flow takes one oscillator under a steady random force. {' '.join(fit.problems).rstrip('.')}",
-            instead=["identify", "fit_ode"],
+            instead=["identify"],
         )
     theta = fit.omega_n / record.sample_rate
     oversampled = fit.interval("omega_n")[0] / record.sample_rate < _OVERSAMPLED

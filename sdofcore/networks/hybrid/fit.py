@@ -146,7 +146,7 @@ def fit_hybrid(
     """
     response, drive = response_and_force(record, force)
     if drive is None:
-        raise RefusalError("the record has no force channel", "give the measured force", ["fit_ode", "identify"])
+        raise RefusalError("the record has no force channel", "give the measured force", ["identify"])
     if (count := np.isfinite(response.values).sum()) < _MIN_SAMPLES:
         raise RefusalError(f"{count} samples are too few to learn a force", f"give {_MIN_SAMPLES} or more", ["fit_ode"])
     try:
@@ -175,7 +175,7 @@ def fit_hybrid(
 
     readings, jacobian, states = problem.run(weights)
     if not (np.abs(jacobian) < 1e100).all():
-        raise RefusalError("the learned spring is unstable over the whole record", "fit a shorter window", ["fit_ode"])
+        raise RefusalError("the learned spring is unstable over the whole record", "fit a shorter window", ["identify"])
     misfit, sensitivity = problem.misfit(weights), problem.jacobian(weights) * problem.root
     inverse = scipy.linalg.pinvh(sensitivity.T @ sensitivity)
     influence = jacobian[problem.seen] @ inverse

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -86,28 +86,25 @@ def _intervals(fit: KernelFit) -> dict[str, Span]:
 class Focus:
     """What the surfaces and curves describe: the whole record, or one segment of it."""
 
-    segment: int | None
     record: Record
-    segment_duration: float | None
-    mean: float | None  # None for the record's own, which shares the fit's pass over the data
     system: Oscillator
     noise: float
     nlml: float
     intervals: dict[str, Span]
     omega_limit: float
+    segment: int | None = None
+    segment_duration: float | None = None
+    mean: float | None = None  # None for the record's own, which shares the fit's pass over the data
     has_gaps: bool = False
     band: Span | None = None
 
+    @property
+    def _terms(self) -> dict[str, Any]:
+        """The keywords that say which likelihood is meant."""
+        return {"segment_duration": self.segment_duration, "mean": self.mean, "band": self.band}
+
     def surface(self, omega_n: ArrayLike, zeta: ArrayLike) -> Surface:
-        return likelihood_surface(
-            self.record,
-            omega_n,
-            zeta,
-            noise=self.noise,
-            segment_duration=self.segment_duration,
-            mean=self.mean,
-            band=self.band,
-        )
+        return likelihood_surface(self.record, omega_n, zeta, noise=self.noise, **self._terms)
 
     def whole_surface(self, truth: Oscillator | None) -> Surface:
         # The range grows only to keep an estimate at its edge in sight.
@@ -146,9 +143,7 @@ class Focus:
     def _grid(self, omega_n: Span, zeta: Span) -> Surface:
         columns, rows = self._affordable(PEAK_GRID)
         axes = np.linspace(*omega_n, columns), np.linspace(*zeta, rows)
-        return profile_surface(
-            self.record, *axes, segment_duration=self.segment_duration, mean=self.mean, per_axis=True, band=self.band
-        )
+        return profile_surface(self.record, *axes, per_axis=True, **self._terms)
 
     def spectrum(self) -> Spectrum:
         return measure_spectrum(self.record, segment_duration=self.segment_duration, mean=self.mean)
@@ -165,9 +160,7 @@ class Focus:
         return Oscillator(omega_n, zeta, self.system.sigma_f), float(nlml)
 
     def descend_from(self, guess: Oscillator) -> Descent:
-        return descend(
-            self.record, guess, noise=self.noise, segment_duration=self.segment_duration, mean=self.mean, band=self.band
-        )
+        return descend(self.record, guess, noise=self.noise, **self._terms)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -191,52 +184,19 @@ class BandFocus(Focus):
         return self.fit.covariance(self.resolution)
 
 
-def _band_focus(analysis: Analysis, segment: int | None) -> BandFocus:
-    fit, fits = analysis.fit, analysis.segments
-    if segment is not None:
-        fit = fit_kernel(fit.record.window(fits.start[segment], fits.start[segment] + fits.duration), band=fit.band)
-    return BandFocus(
-        segment=segment,
-        record=fit.record,
-        segment_duration=None,
-        mean=None,
-        system=fit.system,
-        noise=fit.noise,
-        nlml=fit.nlml,
-        intervals=analysis.intervals if segment is None else _intervals(fit),
-        omega_limit=analysis.experiment.omega_limit,
-        band=fit.band,
-        fit=fit,
-        resolution=fits.duration if segment is None else None,
-    )
-
-
 def focus_on(analysis: Analysis, segment: int | None) -> Focus:
-    fit, fits, experiment = analysis.fit, analysis.segments, analysis.experiment
-    if experiment.band:
-        return _band_focus(analysis, segment)
+    fit, fits, intervals, limit = analysis.fit, analysis.segments, analysis.intervals, analysis.experiment.omega_limit
+    record, band = analysis.record, analysis.experiment.band
+    if segment is not None:
+        record = record.window(fits.start[segment], fits.start[segment] + fits.duration)
+        fit = fit_kernel(record, band=band)
+        intervals = _intervals(fit)
+    found = record, fit.system, fit.noise, fit.nlml, intervals, limit, segment
+    if band:
+        return BandFocus(*found, band=fit.band, fit=fit, resolution=fits.duration if segment is None else None)
     if segment is None:
-        return Focus(
-            segment=None,
-            record=analysis.record,
-            segment_duration=experiment.pooled_duration,
-            mean=None,
-            system=fit.system,
-            noise=fit.noise,
-            nlml=fit.nlml,
-            intervals=analysis.intervals,
-            omega_limit=experiment.omega_limit,
-            has_gaps=bool(np.isnan(analysis.record.values).any()),
-        )
-    record = analysis.record.window(fits.start[segment], fits.start[segment] + fits.duration)
-    return Focus(
-        segment=segment,
-        record=record,
-        segment_duration=None,
-        mean=fit.mean,
-        system=Oscillator(fits.omega_n[segment], fits.zeta[segment], fits.sigma_f[segment]),
-        noise=float(fits.noise[segment]),
-        nlml=float(fits.nlml[segment]),
-        intervals=_intervals(fit_kernel(record)),  # these only frame the zoomed surface
-        omega_limit=experiment.omega_limit,
-    )
+        return Focus(*found, analysis.experiment.pooled_duration, has_gaps=bool(np.isnan(record.values).any()))
+    # The dot's own fit, which is about the whole record's mean. The intervals only frame the zoomed surface.
+    system = Oscillator(fits.omega_n[segment], fits.zeta[segment], fits.sigma_f[segment])
+    own = record, system, float(fits.noise[segment]), float(fits.nlml[segment])
+    return Focus(*own, intervals, limit, segment, mean=analysis.fit.mean)

@@ -10,10 +10,13 @@ from sdofdash.pages.explore.analysis import PARAMETERS, Analysis
 from sdofdash.pages.explore.settings import Faults
 from sdofdash.pages.explore.sources import Experiment, fitted_segments
 from sdofdash.pages.explore.wording import describe_system
+from sdofdash.pages.page import Page
 from sdofdash.parameters import Snapshot
 from sdofdash.plots.bayes import DRAW_COLOURS, band_picture, beliefs_picture
 from sdofdash.plots.view import Picture, Span
+from sdofdash.tasks.limits import explain
 from sdofdash.tasks.progress import Progress
+from sdofdash.tasks.task import Task
 from sdofdash.wording import ZETA_LABEL, counted, omega_label
 
 FRAMED = 0.998  # the share of the prior and of the posterior that the axes hold
@@ -21,11 +24,10 @@ SHOWN_CYCLES = 6
 FEWEST_SAMPLES, MOST_SAMPLES = 24, 400
 CURVE_POINTS = 500
 GAP = (0.33, 0.67)  # of the window
-NOTICEABLE_NOISE = 0.005
 MOST_LISTED_MODES = 3
 EFFECTS = {
     "second_mode": "The kernel has one peak to spend on two modes.",
-    "tone": "A tone is a spike in the spectrum, and draws the kernel's peak towards it.",
+    "tone": "A tone is a spike in the spectrum, for which the kernel has no term.",
     "force_memory": "A force with memory is not white: it tilts the spectrum.",
     "cubic": "The spring stiffens in large swings, so the peak really does rise and spread.",
     "accelerometer": "The kernel takes this acceleration for a displacement; the mode search is told what it is.",
@@ -36,10 +38,14 @@ INVITATION = "It assumes one linear mode, a white force and an unfiltered displa
 
 
 @dataclass(frozen=True, eq=False)
-class Beliefs:
+class Group:
+    pictures: dict[str, Picture]
+
+
+@dataclass(frozen=True, eq=False)
+class Beliefs(Group):
     """The visitor's prior, what the data say alone, and the two together. The texts are by parameter."""
 
-    pictures: dict[str, Picture]
     alone: Posterior
     informed: Posterior
     estimates: dict[str, str]
@@ -47,25 +53,13 @@ class Beliefs:
 
 
 @dataclass(frozen=True, eq=False)
-class Process:
-    """The fitted process before any data, given noisy samples, and across a gap."""
-
-    pictures: dict[str, Picture]
-    finds_noise: bool
-
-
-@dataclass(frozen=True, eq=False)
-class Verdict:
+class Verdict(Group):
     """Whether the kernel still fits, and what each fault does."""
 
-    pictures: dict[str, Picture]
     holds: bool
     sentence: str
     truth: str
     effects: str
-
-
-Group = Beliefs | Process | Verdict
 
 
 def compose_group(analysis: Analysis, settings: Snapshot, previous: Group | None) -> Group | None:
@@ -127,7 +121,8 @@ def _sway(name: str, informed: Posterior, alone: Posterior, believed: Span) -> s
     return "A compromise: the data pull one way and your prior the other."
 
 
-def _process(analysis: Analysis, settings: Snapshot) -> Process:
+def _process(analysis: Analysis, settings: Snapshot) -> Group:
+    """The fitted process before any data, given noisy samples, and across a gap."""
     fit, record = analysis.fit, analysis.record
     count = np.clip(SHOWN_CYCLES * fit.system.period * record.sample_rate, FEWEST_SAMPLES, MOST_SAMPLES)
     window = record.window(record.start, record.start + min(round(count), record.samples) / record.sample_rate)
@@ -150,7 +145,7 @@ def _process(analysis: Analysis, settings: Snapshot) -> Process:
         "denoised": band_picture(window, times, denoised.band(), y_range, mean=denoised.mean, given=window.values),
         "gap": band_picture(window, times, filled.band(), y_range, mean=filled.mean, given=given, withheld=withheld),
     }
-    return Process(pictures, fit.noise >= NOTICEABLE_NOISE)
+    return Group(pictures)
 
 
 def _verdict(analysis: Analysis, settings: Snapshot) -> Verdict:
@@ -168,7 +163,7 @@ def _verdict(analysis: Analysis, settings: Snapshot) -> Verdict:
         if not settings.anti_alias:
             notes.insert(1, "On the NLML surface, each optimum but the truth's is an alias.")
     elif settings.sample_rate != Faults.sample_rate:
-        notes.append(f"Nyquist is at {nyquist:.0f} rad/s. Lower the rate until ωₙ lies above it.")
+        notes.append(f"Nyquist is at {nyquist:.0f} rad/s. Lower the rate or raise ωₙ, until it lies above.")
     if (fitted := fitted_segments(settings)) < settings.segments:
         notes.append(f"To stay quick, the record stops after {counted(fitted, 'segment')}.")
 
@@ -196,3 +191,26 @@ class IdentifyTask:
         parts += [f"tone at {to_figures(tone.frequency, 4)} Hz" for tone in found.tones]
         more = [f"{len(parts) - MOST_LISTED_MODES} more"] if len(parts) > MOST_LISTED_MODES else []
         return " · ".join(parts[:MOST_LISTED_MODES] + more)
+
+
+class ModeSearch(Task):
+    """Keeps `identify`'s `answer` in step with the record on show, while the assumptions' group is open."""
+
+    def __init__(self, page: Page) -> None:
+        super().__init__(page, self._take)
+        self.answer = ""
+        self._searched: Analysis | None = None
+
+    def follow(self, analysis: Analysis | None, is_wanted: bool) -> None:
+        """There is no `analysis` while the one on show is out of date."""
+        if analysis is None:
+            if self.job:
+                self.cancel()
+                self._searched = None
+        elif analysis is not self._searched:
+            self.answer, self._searched = "", analysis if is_wanted else None
+            if is_wanted:
+                self.start(IdentifyTask(analysis.experiment))
+
+    def _take(self, job: IdentifyTask, outcome: str | Exception) -> None:
+        self.answer = outcome if isinstance(outcome, str) else f"no answer: {explain(outcome)}"

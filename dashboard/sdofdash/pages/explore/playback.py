@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from sdofcore import Record, to_figures
-from sdofdash.components import Motion, Sound
+from sdofdash.components import Motion, Rig, Sound, look
+from sdofdash.pages.explore.scene import Scene
+from sdofdash.pages.explore.settings import System
 from sdofdash.plots.view import Span
 from sdofdash.wording import counted, plural
 
@@ -15,6 +17,31 @@ USUAL_OCTAVES = 3  # which take the paper's 50 Hz to 400
 HEARD = (110, 2000)  # Hz, on a laptop's speakers
 SOUND_SECONDS = 4
 MOST_HEARD_SAMPLES = 2**17
+NOMINAL_FREQUENCY = 50.0  # stands in for a mystery's, wherever that would set a speed or a pitch
+
+
+class Player:
+    def __init__(self) -> None:
+        self.rig = Rig(cursors=["signal"], audible=True)
+        self._played_for: object = None
+
+    def play(self, scene: Scene, is_hidden: bool) -> None:
+        """Move the mass as the `scene`'s record does. If its system `is_hidden`, give nothing of that away."""
+        analysis, window, rig = scene.analysis, scene.pictures["signal"].x_range, self.rig
+        if (state := (analysis, window, is_hidden, rig.listening)) == self._played_for:
+            return
+        self._played_for = state
+        record, system = analysis.record, analysis.experiment.truth or analysis.fit.system
+        frequency = NOMINAL_FREQUENCY if is_hidden else system.frequency
+        rig.play(moving := motion(record, window, frequency))
+        rig.voice(sound(record, window, frequency) if rig.listening else None)
+        is_known = not is_hidden and record.time_unit == "s"
+        rig.param.update(
+            stiffness=look(system.omega_n, System.param.omega_n.bounds) if is_known else 0.5,
+            damping=0.5 if is_hidden else look(system.zeta, System.param.zeta.bounds),
+            labels=["mass", "?", "?"] if is_hidden else ["mass", "spring", "damper"],
+            caption=describe_speed(moving.speed, record.time_unit),
+        )
 
 
 def motion(record: Record, window: Span, frequency: float) -> Motion:

@@ -40,6 +40,11 @@ class Request:
     window: Span | None = None
     narrow: bool = False
 
+    @property
+    def cuts(self) -> tuple[float, int]:
+        """What makes a segment the same stretch of the same random draws."""
+        return self.settings.segment_duration, self.settings.seed
+
 
 @dataclass(frozen=True, eq=False)
 class Backdrop:

@@ -62,7 +62,7 @@ class ExploreSettings(System, Segmentation, Prior, Faults, Seeded):
     view: Any = param.Selector(default="none", objects=["none", *GROUPS], doc="The group that is unfolded.")
     whole_spectrum = param.Boolean(False, label="Whole spectrum", doc="As in the paper, or else one mode's band.")
 
-    def __init__(self, sources: Mapping[str, Source] | None = None) -> None:
+    def __init__(self, sources: Mapping[str, Source] | None = None, **values: Any) -> None:
         super().__init__()
         self.sources = dict(sources or built_in_sources())
         self._list_sources()
@@ -70,7 +70,7 @@ class ExploreSettings(System, Segmentation, Prior, Faults, Seeded):
         self._left: dict[str, dict[str, Any]] = {}
         self.param.watch(self._on_source, "source")
         self.param.watch(self._on_segmentation, [*Segmentation.declared(), "sample_rate"])
-        self.load({})
+        self.load(values)
 
     def _list_sources(self) -> None:
         self.param.source.objects = {source.label: key for key, source in self.sources.items()}
@@ -208,9 +208,7 @@ def _count(record: Record, duration: float) -> int:
 
 def explore_settings(**values: Any) -> Snapshot:
     """The defaults but for `values`, with any that depend on them brought into line."""
-    store = ExploreSettings()
-    store.load(values)
-    return store.snapshot()
+    return ExploreSettings(**values).snapshot()
 
 
 def of_record(settings: Snapshot) -> Snapshot:

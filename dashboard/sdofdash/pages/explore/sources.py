@@ -55,14 +55,17 @@ class Source:
         labels: dict[str, Any] = {"name": record.names, "unit": record.units, "time_unit": record.time_unit}
         return Record(record.values, record.sample_rate, start=record.start, **labels)
 
+    def samples(self, settings: Snapshot) -> float:
+        seconds = fitted_segments(settings) * settings.segment_duration
+        return self.record.samples if self.record else seconds * settings.sample_rate
+
     def experiment(self, settings: Snapshot) -> Experiment:
         """What Explore's `settings` make of this source."""
         if self.record is None:
             return simulated_experiment(settings)
-        if self.truth:
-            duration = settings.segment_duration
-            return Experiment(self.record, duration, duration, HIGHEST_OMEGA, self.truth, 0.0)
         duration, nyquist = settings.segment_duration, np.pi * self.record.sample_rate
+        if self.truth:
+            return Experiment(self.record, duration, duration, HIGHEST_OMEGA, self.truth, 0.0)
         if self.band and not settings.whole_spectrum:
             return Experiment(self.record, duration, None, nyquist, band=self.band)
         return Experiment(self._unlabelled if self.band else self.record, duration, None, nyquist)
@@ -138,9 +141,5 @@ def draw_mystery() -> Source:
     rng = np.random.default_rng()
     omega_n, zeta = (np.exp(rng.uniform(*np.log(ends))) for ends in (MYSTERY_OMEGAS, MYSTERY_ZETAS))
     truth = Oscillator(round(omega_n, 1), round(zeta, 4))
-    return Source(
-        UNDRAWN.label,
-        record=simulate(truth, duration=MYSTERY_SECONDS, rng=rng),
-        segments=2 * MYSTERY_SECONDS,
-        truth=truth,
-    )
+    record = simulate(truth, duration=MYSTERY_SECONDS, rng=rng)
+    return Source(UNDRAWN.label, record=record, segments=2 * MYSTERY_SECONDS, truth=truth)

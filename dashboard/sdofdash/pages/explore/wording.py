@@ -1,4 +1,4 @@
-"""The sentences of `explore.html` that depend on the results."""
+"""The sentences of `explore_views.html` that depend on the results."""
 
 import numpy as np
 
@@ -9,7 +9,9 @@ from sdofdash.plots.view import Picture
 from sdofdash.wording import counted, figures, plural
 
 CONTENT_NAMES = {"resonant": "resonant", "mixed": "mixed", "high": "high-frequency"}
-NO_PEAK_ZETA = 0.5**0.5
+NO_PEAK_ZETA = 0.6  # the peak is then under 10% above the level at rest
+NO_RINGING_ZETA = 0.8  # the covariance then dips under zero by less than 2%
+LIGHT_ZETA = 0.2  # up to which the peak and the ringing are at the natural frequency, to the eye
 NOTABLE_RISE = 1.0  # a smaller difference in NLML does not tell two optima apart
 
 
@@ -116,10 +118,31 @@ def regime(zeta: float) -> str:
     return "underdamped" if zeta < 1 else "critical" if zeta == 1 else "overdamped"
 
 
-def peak(focus: Focus) -> str:
-    """What the spectrum shows, in its own axis's unit."""
-    frequency = f"{figures(focus.system.frequency)} {focus.record.frequency_unit}"
-    if focus.system.zeta >= NO_PEAK_ZETA:
-        return f"Too damped to peak at {frequency}."
-    # Damping moves a displacement's peak down and an acceleration's up by about ζ², which shows from a few percent.
-    return f"Peak near {frequency}; ζ widens it." if focus.system.zeta < 0.2 else f"A broad peak around {frequency}."
+def ring(analysis: Analysis) -> str:
+    """What the zoomed likelihood's contour is worth."""
+    truth = analysis.experiment.truth
+    if caution(analysis):
+        return "The fit has failed, so the ring may be far from the truth."
+    if truth and truth.omega_n > np.pi * analysis.record.sample_rate:
+        return "The fit is at an alias, so the ring misses the truth."
+    return "If the model is right, the ring holds the truth for 95% of records."
+
+
+def peak(focus: Focus, spectrum: Picture) -> str:
+    """Where the fit's curve in the picture of the `spectrum` is highest."""
+    frequency, density = spectrum.layers["model"]["x"], spectrum.layers["model"]["y"]
+    if density.max() < 1.05 * max(density[0], density[-1]):
+        return "The fit is too damped to peak." if focus.system.zeta > NO_PEAK_ZETA else "The fit shows no peak."
+    place = f"{figures(frequency[density.argmax()])} {focus.record.frequency_unit}"
+    if focus.system.zeta < LIGHT_ZETA:
+        return f"The fit peaks at {place}; ζ widens it."
+    return f"The fit has a broad peak at {place}."
+
+
+def ringing(focus: Focus, covariance: Picture) -> str:
+    """What the fit's curve does in the picture of the `covariance`."""
+    if focus.system.zeta >= NO_RINGING_ZETA:
+        return "The fit is too damped to ring."
+    if covariance.layers["model"]["y"].min() >= 0:
+        return "The fit rings too slowly to show here."
+    return "The fit rings at ωₙ and decays with ζ." if focus.system.zeta < LIGHT_ZETA else "The fit soon stops ringing."

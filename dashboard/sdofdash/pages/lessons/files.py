@@ -197,7 +197,7 @@ def read_header(lines: list[str]) -> dict[str, Any]:
         if set(BELIEFS) & set(fields["views"]) and fields["preset"].view != "bayes":
             raise ValueError("a view of beliefs needs view=bayes in the preset")
     with entry("controls") as text:
-        named = _names(text, _store(fields["preset"]).adjustable, "control")
+        named = _names(text, ExploreSettings(**fields["preset"]).adjustable, "control")
         fields["controls"] = tuple(dict.fromkeys([*fields["action"].changes, *named]))
         fields["opens_group"] = fields["preset"].view != "none" and not named
     with entry("numbers") as text:
@@ -255,14 +255,8 @@ def _preset(text: str) -> Snapshot:
     return store.snapshot()
 
 
-def _store(preset: Snapshot) -> ExploreSettings:
-    store = ExploreSettings()
-    store.load(preset)
-    return store
-
-
 def _action(text: str, preset: Snapshot) -> Action:
-    pairs, store = _pairs(text), _store(preset)
+    pairs, store = _pairs(text), ExploreSettings(**preset)
     _check_names(pairs, [*store.adjustable, "guess", "most_damped", *(() if store.record else ["records"])], "action")
     action = Action(
         changes={key: parse(store.param[key], value) for key, value in pairs.items() if key in store.adjustable},

@@ -61,6 +61,11 @@ class PartText:
     instruction: Markup
     reveal: Markup
 
+    @property
+    def moral(self) -> Markup:
+        """The reveal without its first paragraph, which is the one that describes the plots."""
+        return Markup(str(self.reveal).partition("</p>")[2] if str(self.reveal).startswith("<p>") else "")
+
 
 @dataclass(frozen=True)
 class BenchLesson(Entry):
@@ -90,6 +95,14 @@ class Lesson(Entry):
         """How many records a visitor on these `settings` has seen. Each takes the next seed, so the link holds it."""
         return max(settings.seed - self.preset.seed, 0) + 1
 
+    def start(self, seed: int) -> Snapshot:
+        """The settings before the action, on the record of this `seed` unless the action is to draw records."""
+        return self.preset if self.action.records else self.preset.replace(seed=seed)
+
+    def has_strayed(self, settings: Snapshot) -> bool:
+        """Whether the `settings` have left the preset by other controls than the lesson's own."""
+        return settings.replace(**{key: self.preset[key] for key in ("seed", "view", *self.controls)}) != self.preset
+
     def outcome(self, seed: int) -> Snapshot:
         """The settings once the action is done, for a visitor who has come to this `seed`."""
         if self.action.records:
@@ -118,12 +131,11 @@ class Lesson(Entry):
     def has_selection(self, scene: Scene) -> bool:
         """Whether the segments selected in a `scene` are mostly among the most damped, if the action asks for that."""
         if not (count := self.action.most_damped):
-            return True
+            return not (self.action.guess and scene.request.selection)  # or the surface is one segment's
         selection, segments = set(scene.request.selection), len(scene.analysis.segments.start)
         highest = most_damped(scene, max(count, round(HIGHEST_SHARE * segments), FEWEST_LASSOED))
-        return len(selection) >= min(count, FEWEST_LASSOED, segments) and 2 * len(selection & {*highest}) > len(
-            selection
-        )
+        is_enough = len(selection) >= min(count, FEWEST_LASSOED, segments)
+        return is_enough and 2 * len(selection & {*highest}) > len(selection)
 
     def _has_reached(self, key: str, value: float, target: float) -> bool:
         has_moved = value == target or value != self.preset[key]
@@ -137,7 +149,6 @@ def most_damped(scene: Scene, count: int) -> tuple[int, ...]:
 
 def changed(settings: Snapshot, changes: dict[str, float]) -> Snapshot:
     """The `settings` after a visitor has made these `changes`."""
-    store = ExploreSettings()
-    store.load(settings)
+    store = ExploreSettings(**settings)
     store.param.update(changes)
     return store.snapshot()

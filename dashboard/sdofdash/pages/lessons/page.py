@@ -5,35 +5,36 @@ from functools import partial
 from importlib.resources.abc import Traversable
 from typing import Any
 
-from sdofdash.components import Plots
-from sdofdash.pages.explore.page import VIEWS, Explorer
+from sdofdash.pages.explore.page import VIEWS
 from sdofdash.pages.explore.scene import Request, Scene
+from sdofdash.pages.explore.scene_page import ScenePage
+from sdofdash.pages.explore.sources import built_in_sources
 from sdofdash.pages.lessons.attempt import Attempt
 from sdofdash.pages.lessons.benches import BENCHES
 from sdofdash.pages.lessons.benches.bench import Bench, Composing, Display
 from sdofdash.pages.lessons.facts import FACTS
 from sdofdash.pages.lessons.files import FOLDER, read_guess, read_lessons
 from sdofdash.pages.lessons.lesson import PATHS, BenchLesson, Lesson, most_damped
-from sdofdash.pages.lessons.pictures import HAUNTED, plain_signal
+from sdofdash.pages.lessons.pictures import GHOSTED, plain_signal, with_ghost_layer
 from sdofdash.pages.lessons.prose import fill
 from sdofdash.parameters import read_option, write
-from sdofdash.plots.ghosts import haunted
 from sdofdash.tasks.limits import explain
 from sdofdash.tasks.task import LiveTask
 
 STEPS = ("predict", "reveal")
 SHOWS = ("lesson", "all", "list")
 NO_CHOICE = "none"
-LESSON_VIEWS = {name: (haunted(view) if name in HAUNTED else view, about) for name, (view, about) in VIEWS.items()}
+LESSON_VIEWS = VIEWS | {name: (with_ghost_layer(VIEWS[name][0]), VIEWS[name][1]) for name in GHOSTED}
 
 
-class LessonsPage(Explorer):
+class LessonsPage(ScenePage):
     """The lessons in `folder`. They are read for every visitor, so that a teacher sees an edit on reloading."""
 
     key = "lessons"
     styles = ("explore", "lessons")
 
     def __init__(self, folder: Traversable = FOLDER) -> None:
+        super().__init__(built_in_sources(), LESSON_VIEWS)
         self.lessons, self.problems = read_lessons(folder)
         self.lesson: Lesson | BenchLesson | None = None  # None while the list is on show
         self.attempt: Attempt | None = None
@@ -42,28 +43,27 @@ class LessonsPage(Explorer):
         self._is_performing = False
         self._benches: dict[str, Bench] = {}
         self._bench_job: Composing | None = None
-        super().__init__()
-        self.plots = Plots(LESSON_VIEWS, self._connect)
-
-    def begin(self) -> None:
+        self._left: dict[tuple[str, str], dict[str, str]] = {}  # each lesson's or part's link, as it was left
         self._benching = LiveTask(self, self._finish_bench)
-        super().begin()
+        self.begin()
 
     def open(self, query: Mapping[str, str]) -> list[str]:
+        if self.lesson:
+            self._left[_place(self.link())] = self.link()
+        if query.keys() <= {"lesson", "part", "show"}:
+            query = {**self._left.get(_place(query), {}), **query}
         self.lesson = self.attempt = self.bench = None
         self._composing.cancel()
         self._benching.cancel()
         if not (self.lessons and query) or query.get("show") == "list":
             return []
         # A link that sets Explore's keys and names no lesson means the first that has those keys.
-        name, complaints = read_option(query, "lesson", sorted(self.lessons, key=self._has_bench))
+        names = sorted(self.lessons, key=lambda name: isinstance(self.lessons[name], BenchLesson))
+        name, complaints = read_option(query, "lesson", names)
         lesson = self.lesson = self.lessons[name]
         if isinstance(lesson, BenchLesson):
             return complaints + self._open_bench(lesson, query)
         return complaints + self._open_lesson(lesson, query)
-
-    def _has_bench(self, name: str) -> bool:
-        return isinstance(self.lessons[name], BenchLesson)
 
     def _open_bench(self, lesson: BenchLesson, query: Mapping[str, str]) -> list[str]:
         if lesson.bench not in self._benches:
@@ -81,25 +81,18 @@ class LessonsPage(Explorer):
         return complaints
 
     def _open_lesson(self, lesson: Lesson, query: Mapping[str, str]) -> list[str]:
-        complaints: list[str] = []
-
-        def read(key: str, options: Any) -> str:
-            chosen, complaint = read_option(query, key, options)
-            complaints.extend(complaint)
-            return chosen
-
         attempt = self._begin(lesson)
-        choice = read("choice", [NO_CHOICE, *map(str, range(1, len(attempt.lesson.choices) + 1))])
-        attempt.choice = None if choice == NO_CHOICE else int(choice)
-        self.shows_all = read("show", SHOWS) == "all"
+        choice, complaints = read_option(query, "choice", [NO_CHOICE, *map(str, range(1, len(lesson.choices) + 1))])
+        (show, about_show), (step, about_step) = read_option(query, "show", SHOWS), read_option(query, "step", STEPS)
+        attempt.choice, self.shows_all = None if choice == NO_CHOICE else int(choice), show == "all"
         # A link with `source` is the page's own, and leaves out only what is switched off.
         is_own = "source" in query
-        complaints += super().open(query if is_own else {**self.settings.link(), **query})
-        complaints += self._read_pointing(query)
-        if read("step", STEPS) == "reveal":
+        complaints += about_show + self.settings.read_link(query if is_own else {**self.settings.link(), **query})
+        complaints += self._read_pointing(query) + about_step
+        if step == "reveal":
             self.reveal()
-            if is_own and not attempt.lesson.has_settings(self.settings.snapshot()):
-                attempt.is_resumed, self._is_performing = True, False
+            if is_own and not lesson.has_settings(self.settings.snapshot()):
+                attempt.was_done, self._is_performing = True, False
         return complaints
 
     def _read_pointing(self, query: Mapping[str, str]) -> list[str]:
@@ -118,7 +111,7 @@ class LessonsPage(Explorer):
         if bench := self.bench:
             place = {"lesson": self.lesson.name, "part": str(bench.index + 1), "step": STEPS[bench.is_done]}
             return place | bench.link()
-        link = super().link()
+        link = self.settings.link()
         if attempt := self.attempt:
             link |= {"lesson": attempt.lesson.name, "choice": str(attempt.choice or NO_CHOICE)}
             link |= {"step": STEPS[attempt.wants_reveal], "show": SHOWS[self.shows_all]}
@@ -130,17 +123,10 @@ class LessonsPage(Explorer):
 
     def context(self) -> dict[str, Any]:
         attempt = self.attempt
-        prose = partial(fill, numbers=attempt.numbers if attempt else {})
-        return super().context() | {
-            "attempt": attempt,
-            "lesson": attempt and attempt.lesson,
-            "prose": prose,
-            "facts": FACTS,
-            "bench": self.bench,
-            "paths": {
-                title: [each for each in self.lessons.values() if each.path == key] for key, title in PATHS.items()
-            },
-        }
+        prose = partial(fill, numbers=attempt.findings.facts if attempt and attempt.findings else {})
+        paths = {title: [each for each in self.lessons.values() if each.path == key] for key, title in PATHS.items()}
+        own = {"attempt": attempt, "lesson": attempt and attempt.lesson, "bench": self.bench}
+        return super().context() | own | {"prose": prose, "facts": FACTS, "paths": paths}
 
     @property
     def is_bare(self) -> bool:
@@ -152,25 +138,11 @@ class LessonsPage(Explorer):
     def has_plain_signal(self) -> bool:
         return bool(self.is_bare and self.attempt and "estimates" not in self.attempt.lesson.views)
 
-    @property
-    def ghosts(self) -> list[str]:
-        """The views that show one."""
-        findings = self.attempt and self.attempt.findings
-        return [name for name, picture in findings.pictures.items() if "ghost" in picture.layers] if findings else []
-
-    @property
-    def is_busy(self) -> bool:
-        return super().is_busy or self._benching.job is not None
-
     def _finish_bench(self, job: Composing, outcome: Display | Exception) -> None:
         if isinstance(outcome, Exception):
             self.notice = explain(outcome)
         elif job.bench is self.bench and job.part is job.bench.part:
             job.bench.show(job, outcome)
-
-    def _identify(self) -> None:
-        if not self.is_bare:
-            super()._identify()
 
     def update(self) -> None:
         if self.bench and (job := self.bench.job()) != self._bench_job:
@@ -181,13 +153,14 @@ class LessonsPage(Explorer):
         strays = [key for key in self.settings.adjustable if getattr(self.settings, key) != attempt.lesson.preset[key]]
         attempt.controls = tuple(dict.fromkeys([*attempt.controls, *strays]))
         super().update()
-        if self._is_performing and self.scene and self.is_current:
-            with self.changing():
-                self._take_next_step(attempt, self.scene)
+        if scene := self.scene:
+            self._draw(partial(self._pictures, scene), self.has_plain_signal)
+            if self._is_performing and not self.is_busy:
+                with self.changing():
+                    self._take_next_step(attempt.lesson, scene)
 
-    def _take_next_step(self, attempt: Attempt, scene: Scene) -> None:
+    def _take_next_step(self, lesson: Lesson, scene: Scene) -> None:
         """Towards what the action asks for, from whatever part of it the visitor has done."""
-        lesson = attempt.lesson
         if not lesson.has_settings(scene.request.settings):
             self.settings.load(lesson.outcome(self.settings.seed))
             self.window = None
@@ -208,7 +181,7 @@ class LessonsPage(Explorer):
 
     def _pictures(self, scene: Scene) -> dict[str, Any]:
         findings = self.attempt and self.attempt.findings
-        pictures = super()._pictures(scene) | (findings.pictures if findings and findings.scene is scene else {})
+        pictures = scene.all_pictures | (findings.pictures if findings and findings.scene is scene else {})
         return pictures | ({"signal": plain_signal(pictures["signal"])} if self.has_plain_signal else {})
 
     def cancel(self) -> None:
@@ -231,9 +204,14 @@ class LessonsPage(Explorer):
         if self.attempt:
             self.attempt.wants_reveal = self.attempt.is_locked = self._is_performing = True
 
+    def new_record(self) -> None:
+        """An answer that is on show is shown again, for the new record."""
+        self._is_performing = bool(self.attempt and self.attempt.is_revealed and self.attempt.is_done)
+        self.settings.next_seed()
+
     def show_all(self, wanted: bool) -> None:
         """Show all of Explore's views if that is `wanted`, or else the lesson's own."""
-        self.shows_all, self._drawn_for = wanted, None
+        self.shows_all = wanted
 
     def reset(self) -> None:
         """Back to the preset. The prediction stays."""
@@ -255,3 +233,7 @@ class LessonsPage(Explorer):
             self.settings.load(self.attempt.lesson.preset)
             self.clear()
         return self.attempt
+
+
+def _place(query: Mapping[str, str]) -> tuple[str, str]:
+    return query.get("lesson", ""), query.get("part", "1")

@@ -1,22 +1,45 @@
 """How a lesson changes Explore's pictures: ghosts of its preset, the truth kept in view, and a plain signal."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from bokeh.models import Line
 
 from sdofcore import profile_surface
 from sdofdash.pages.explore.scene import Scene
-from sdofdash.plots.ghosts import spanning, with_ghost
+from sdofdash.plots.bayes import BeliefsView
+from sdofdash.plots.benches import GHOST
 from sdofdash.plots.signal import COLOURS
-from sdofdash.plots.surface import in_radians, likelihood_picture
-from sdofdash.plots.view import Picture, Span, with_layer
+from sdofdash.plots.surface import SurfaceView, in_radians, likelihood_picture
+from sdofdash.plots.view import Picture, Span, View, with_layer
 
 # The layer that each view leaves as its ghost.
 CURVES = {"spectrum": "model", "covariance": "model", "omega_n_beliefs": "posterior", "zeta_beliefs": "posterior"}
 HISTOGRAMS = ("omega_n", "zeta")
-HAUNTED = (*CURVES, *HISTOGRAMS, "likelihood")
+GHOSTED = (*CURVES, *HISTOGRAMS, "likelihood")
 WIDE_GRID = (70, 70)
 ROOM = 0.08  # of an axis, beyond the truth
+
+
+def with_ghost_layer(view: Any) -> type[View]:
+    """The `view` with a layer `ghost`, which lies under its curves but over any shading."""
+
+    class Ghosted(view):
+        def __init__(self) -> None:
+            super().__init__()
+            is_shaded = isinstance(self, SurfaceView)
+            # Dashes tell it from the white contour and the grey likelihood.
+            line = Line(**GHOST, line_dash=[6, 7] if isinstance(self, SurfaceView | BeliefsView) else "solid")
+            ghost = self.draw(self.layer("ghost", "x", "y"), line)
+            others = [each for each in self.figure.renderers if each is not ghost]
+            self.figure.renderers = [*others[:is_shaded], ghost, *others[is_shaded:]]
+
+    return Ghosted
+
+
+def spanning(*spans: Span) -> Span:
+    return float(np.min(spans)), float(np.max(spans))
 
 
 def lesson_pictures(views: tuple[str, ...], scene: Scene, before: Scene | None) -> dict[str, Picture]:
@@ -26,7 +49,10 @@ def lesson_pictures(views: tuple[str, ...], scene: Scene, before: Scene | None) 
         if name == "likelihood":
             pictures[name] = _likelihood(scene, then.get(name))
         elif name in CURVES and name in then:
-            pictures[name] = with_ghost(now[name], then[name], then[name].layers[CURVES[name]])
+            # The axes hold both pictures, so that it is the curve that is seen to move, and not the scale.
+            new, old = with_layer(now[name], "ghost", **then[name].layers[CURVES[name]]), then[name]
+            x_range, y_range = spanning(new.x_range, old.x_range), spanning(new.y_range, old.y_range)
+            pictures[name] = replace(new, x_range=x_range, y_range=y_range)
         elif name in HISTOGRAMS and before:
             pictures[name] = _histogram(now[name], getattr(before.analysis.segments, name))
     return pictures

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache, partial
-from typing import Any, ClassVar
+from typing import Any
 
 from markupsafe import Markup
 
@@ -24,7 +24,6 @@ class MethodsPage(StudyPage):
 
     key = "methods"
     styles = ("study", "fitted", "methods")
-    ways: ClassVar = {method.name: f"try the {method.label} tab" for method in MODELS.values()}
 
     def __init__(self) -> None:
         super().__init__()
@@ -51,7 +50,8 @@ class MethodsPage(StudyPage):
     def _choose(self, tab: str) -> None:
         if tab not in self._studies:
             if tab in MODELS:
-                self._studies[tab] = Study(tab, EXPERIMENTS[tab].settings(), partial(_run_experiment, tab))
+                settings = EXPERIMENTS[tab]()
+                self._studies[tab] = Study(tab, settings, partial(_run_experiment, tab), settings.advice)
             else:
                 self._studies[tab] = Study(tab, ComparisonSettings(), compare)
             self.follow(self._studies[tab].settings)
@@ -66,4 +66,4 @@ def _objective(method: str) -> list[Markup]:
 
 def _run_experiment(method: str, settings: Snapshot, progress: Progress) -> FittedModel:
     progress.begin("Simulating the record")
-    return solve(method, EXPERIMENTS[method].build(settings), progress)
+    return solve(method, EXPERIMENTS[method](**settings).problem(), progress)

@@ -99,12 +99,8 @@ def csv_files(run: PaperRun) -> dict[str, str]:
 
 def _surface(surface: Surface) -> Iterator[Row]:
     for (i, j), likelihood in np.ndenumerate(surface.likelihood):
-        yield {
-            "omega_n": surface.omega_n[i],
-            "zeta": surface.zeta[j],
-            "nlml": surface.nlml[i, j],
-            "likelihood": likelihood,
-        }
+        place = {"omega_n": surface.omega_n[i], "zeta": surface.zeta[j]}
+        yield place | {"nlml": surface.nlml[i, j], "likelihood": likelihood}
 
 
 def _estimates(column: str, studies: Mapping[Any, Trials]) -> Iterator[Row]:

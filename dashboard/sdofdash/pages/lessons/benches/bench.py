@@ -1,7 +1,7 @@
 """What the benches share: their parts, and one visitor's apparatus."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple
 
 from sdofdash.components import Motion, Plot, Plots
@@ -21,6 +21,7 @@ class Part:
     is_done: Callable[[Snapshot], bool]
     controls: tuple[str, ...] = ()
     preset: Mapping[str, Any] = field(default_factory=dict)
+    holds: Callable[[Snapshot], bool] = field(default=lambda _: True)  # what the reveal says of the plots
 
 
 class Reading(NamedTuple):
@@ -36,6 +37,7 @@ class Display:
     pictures: dict[str, Picture]
     readings: dict[str, Reading]
     motion: Motion | None = None
+    holds: bool = True
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Composing:
     is_slow = False
 
     def __call__(self, progress: Progress) -> Display:
-        return self.bench.compose(self.part, self.settings, self.is_done)
+        return replace(self.bench.compose(self.part, self.settings, self.is_done), holds=self.part.holds(self.settings))
 
 
 class Bench:

@@ -17,7 +17,7 @@ from sdofdash.plots.view import Picture, compact
 TRUTH = Oscillator(6.3, 0.03)
 DURATION, RATE, REACH, SEED = 6.0, 50, 3.0, 0
 GAP = (2.2, 3.8)
-NOISE_SD = 0.1
+NOISE_SD, HAND_SD = 0.1, 0.15  # of a measured dot, and of a drawn one
 OMEGAS = (0.5, 14.0)  # below the first alias of the evenly spaced observations
 MOST_POINTS, FEWEST_FOR_A_SHAPE = 40, 8
 NUDGES = {"ArrowUp": (0, 0.2), "ArrowDown": (0, -0.2), "Shift+ArrowLeft": (-0.1, 0), "Shift+ArrowRight": (0.1, 0)}
@@ -59,25 +59,53 @@ class KernelSettings(Settings):
 
 
 @lru_cache(maxsize=256)
-def rivals_of(text: str) -> tuple[Regression, Regression]:
+def rivals_of(text: str, is_drawn: bool) -> tuple[float, Regression, Regression]:
+    """The level of rest, and both kernels' fits about it. A drawing rests where it begins and ends."""
     points = points_of(text)
     times, values = points[points[:, 0].argsort(kind="stable")].T
-    return compare_kernels(times, values, noise_sd=NOISE_SD, omega_n=OMEGAS)
+    rest = float(values[[0, -1]].mean()) if is_drawn and values.size else 0.0
+    return rest, *compare_kernels(times, values - rest, noise_sd=HAND_SD if is_drawn else NOISE_SD, omega_n=OMEGAS)
 
 
-def _has_one_in_the_gap(settings: Snapshot) -> bool:
-    return any(GAP[0] < time < GAP[1] for time, _ in points_of(settings.points))
+def _guessed(settings: Snapshot) -> Any:
+    """Which dots lie in the gap."""
+    times = points_of(settings.points)[:, 0]
+    return (GAP[0] < times) & (times < GAP[1])
 
 
-def _count(settings: Snapshot) -> int:
-    return len(points_of(settings.points))
+def _measured(settings: Snapshot) -> str:
+    return as_text(*points_of(settings.points)[~_guessed(settings)].T)
 
 
 def _favours_smooth(settings: Snapshot) -> bool:
-    if _count(settings) < FEWEST_FOR_A_SHAPE:
-        return False
-    physical, smooth = rivals_of(settings.points)
-    return round(smooth.nlml, 1) < round(physical.nlml, 1)
+    _, physical, smooth = rivals_of(settings.points, True)
+    return smooth.values.size >= FEWEST_FOR_A_SHAPE and round(smooth.nlml, 1) < round(physical.nlml, 1)
+
+
+def _has_stripes(settings: Snapshot) -> bool:
+    _, physical, smooth = rivals_of(settings.points, False)
+    return physical.covariance.min(initial=0) < -0.5 and round(physical.nlml, 1) < round(smooth.nlml, 1)
+
+
+BOTH_KERNELS = ("physical", "smooth", "physical_matrix", "smooth_matrix")
+ACROSS: Part = Part(
+    views=("physical", "smooth"),
+    numbers=(),
+    preset={"points": _observed(*BOTH_SIDES)},
+    action={"points": _observed(*BOTH_SIDES, 150)},
+    is_done=lambda settings: _guessed(settings).any(),
+    holds=lambda settings: _measured(settings) == ACROSS.preset["points"],
+)
+BELIEFS = Part(
+    views=BOTH_KERNELS,
+    numbers=tuple(RIVALS),
+    preset=ACROSS.preset,
+    action={"points": _observed(*BOTH_SIDES[:-3])},
+    is_done=lambda settings: len(points_of(settings.points)) <= len(BOTH_SIDES) - 3,
+    holds=_has_stripes,
+)
+_DRAWING = {"points": as_text(_HILL, np.interp(_HILL, (1, 2.6, 3.4, 5), (0, 2, 2, 0)))}
+DRAWN = Part(BOTH_KERNELS, tuple(RIVALS), _DRAWING, _favours_smooth, holds=_favours_smooth)
 
 
 class KernelsBench(Bench):
@@ -88,28 +116,7 @@ class KernelsBench(Bench):
         "physical_matrix": (MatrixView, "The observations' covariance under the oscillator's kernel"),
         "smooth_matrix": (MatrixView, "The observations' covariance under the squared-exponential kernel"),
     }
-    parts = (
-        Part(
-            views=("physical", "smooth"),
-            numbers=(),
-            preset={"points": _observed(*BOTH_SIDES)},
-            action={"points": _observed(*BOTH_SIDES, 150)},
-            is_done=_has_one_in_the_gap,
-        ),
-        Part(
-            views=tuple(views),
-            numbers=tuple(RIVALS),
-            preset={"points": _observed(*BOTH_SIDES)},
-            action={"points": _observed(*BOTH_SIDES[:-3])},
-            is_done=lambda settings: _count(settings) <= len(BOTH_SIDES) - 3,
-        ),
-        Part(
-            views=tuple(views),
-            numbers=tuple(RIVALS),
-            action={"points": as_text(_HILL, np.interp(_HILL, (1, 2.6, 3.4, 5), (0, 2, 2, 0)))},
-            is_done=_favours_smooth,
-        ),
-    )
+    parts = (ACROSS, BELIEFS, DRAWN)
     linked = ("points",)
 
     def connect(self, name: str, plot: Plot) -> None:
@@ -152,20 +159,21 @@ class KernelsBench(Bench):
     def compose(part: Part, settings: Snapshot, is_done: bool) -> Display:
         points, motion = points_of(settings.points), hidden_motion()
         shared = {"points": curve(*points.T), "chosen": curve(*points[np.arange(len(points)) == settings.chosen].T)}
-        if is_done and part is KernelsBench.parts[0]:
-            shared["truth"] = curve(motion.times, motion.values)
-        rivals, pictures, readings = rivals_of(settings.points), {}, {}
+        if part is ACROSS:  # where a dot in the gap is a guess, and no measurement
+            shared["guesses"] = curve(*points[_guessed(settings)].T)
+            if is_done:
+                shared["truth"] = curve(motion.times, motion.values)
+        rest, *rivals = rivals_of(_measured(settings) if part is ACROSS else settings.points, part is DRAWN)
+        pictures, readings = {}, {}
         for (name, label), found, other in zip(RIVALS.items(), rivals, rivals[::-1], strict=True):
             bells = found.predict(motion.times)
-            low, high = map(compact, bells.band())
-            layers = {
-                "band": {"x": compact(bells.times), "low": low, "high": high},
-                "mean": curve(bells.times, bells.mean),
-            }
+            low, high = compact(np.add(rest, bells.band()))
+            band = {"x": compact(bells.times), "low": low, "high": high}
+            layers = {"band": band, "mean": curve(bells.times, rest + bells.mean)}
             pictures[name] = Picture(layers | shared, (0, DURATION), (-REACH, REACH), "time (s)", "displacement")
             pictures[f"{name}_matrix"] = _matrix(found.covariance)
             is_better = round(found.nlml, 1) < round(other.nlml, 1)
-            readings[name] = Reading(label, f"{found.nlml:.1f}{' ✓' * is_better}".replace("-", "−"))
+            readings[name] = Reading(label, f"{found.nlml:.1f}{' ✓' if is_better else ''}".replace("-", "−"))
         return Display(pictures, readings)
 
 

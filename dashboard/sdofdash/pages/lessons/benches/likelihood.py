@@ -10,7 +10,7 @@ import param
 
 from sdofcore import Oscillator, Record, Regression, Surface, nlml, regress, simulate
 from sdofdash.components import Plot
-from sdofdash.pages.explore.page import ARROWS, GUESS_STEP
+from sdofdash.pages.explore.gestures import ARROWS, GUESS_STEP
 from sdofdash.pages.lessons.benches.bench import Bench, Display, Part, Reading
 from sdofdash.parameters import Quantity, Settings, Snapshot
 from sdofdash.plots.benches import Array, BellsView, TracedView, bell_layers, curve
@@ -104,6 +104,7 @@ MORE = Part(
     controls=("samples",),
     action={"samples": MOST_SAMPLES},
     is_done=lambda settings: settings.samples >= 0.75 * MOST_SAMPLES,
+    holds=lambda settings: settings.samples >= MOST_SAMPLES / 4,
 )
 
 

@@ -24,6 +24,7 @@ GUSTS = 1.6  # N, the random force's standard deviation
 RATE, RANDOM_RATE, SAMPLES_A_SHAKE = 100, 40, 48
 SINE_SECONDS, RANDOM_SECONDS = 6, 10
 NEARLY_CRITICAL = 0.05
+STILL_RINGING = 0.35  # ζ, at which the pace has slowed by 6%
 
 
 class SpringSettings(Settings):
@@ -59,6 +60,7 @@ PACE = Part(
     controls=("mass", "stiffness"),
     action={"mass": 4.0, "stiffness": 40.0},
     is_done=lambda settings: settings.mass >= 3.6,
+    holds=lambda settings: math.isclose(system_of(settings).frequency, 0.5, abs_tol=0.035),
 )
 DAMPER = Part(
     views=("rig", "motion"),
@@ -66,6 +68,7 @@ DAMPER = Part(
     controls=("damping",),
     action={"damping": 2.0},
     is_done=lambda settings: settings.damping >= 1.8,
+    holds=lambda settings: 0.05 < system_of(settings).zeta < STILL_RINGING,
 )
 CRITICAL = Part(
     views=("rig", "motion"),
@@ -90,6 +93,7 @@ RANDOM = Part(
     preset={"damping": 1.25},
     action={"stiffness": 160.0},
     is_done=lambda settings: settings.stiffness >= 140,
+    holds=lambda settings: system_of(settings).zeta < STILL_RINGING,
 )
 
 
