@@ -16,8 +16,8 @@ from sdofcore.plotting.picture import Picture, Span, density_label, log_limits, 
 from sdofcore.record import Record
 
 _MOST_POINTS = 3000
-# Any more, and the fitted curve would be a block of colour that hides the samples.
-_SHOWN_CYCLES = 30
+# Any more of either, and the fit over the samples would be a block of colour.
+_MOST_DOTS, _SHOWN_CYCLES = 800, (10, 30)
 # How far the close-up reaches on each side of a peak: in its half-widths, and at least in points.
 _CLOSE_UP_WIDTHS, _CLOSE_UP_POINTS = 12, 20
 # The room that a mode's number takes, as shares of a small plot's width and height.
@@ -47,12 +47,11 @@ def samples(found: Identification) -> Picture:
     """The fitted curve over the samples, for its first cycles."""
     assert found.time_fit
     fit, leader = found.time_fit, found.steady or found.strongest
-    end = fit.times[0] + (_SHOWN_CYCLES / leader.frequency if leader else np.inf)
-    shown = slice(max(fit.times.searchsorted(end), 2))
+    ends = fit.times[0] + np.array(_SHOWN_CYCLES) / leader.frequency if leader else [np.inf] * 2
+    shown = slice(max(np.clip(_MOST_DOTS, *fit.times.searchsorted(ends)), 2))
     times, measured, fitted = fit.times[shown], fit.measured[shown], fit.fitted[shown]
-    is_dense = times.size > 20 * _SHOWN_CYCLES  # so many dots would hide the curve, so they are joined beneath it
-    layers = {"measured": _lines(times), "fitted": _lines(times, fitted), "samples": _lines(times)}
-    layers["measured" if is_dense else "samples"] = _lines(times, measured)
+    dots = slice(None, None, -(-times.size // _MOST_DOTS))
+    layers = {"samples": _points(times[dots], measured[dots]), "fitted": _lines(times, fitted)}
     labels = time_label(found.record.time_unit), value_label(found.record, fit.channel)
     return Picture(layers, _around(times, 0.005), _around(np.append(measured, fitted)), *labels)
 

@@ -66,6 +66,9 @@ def address(serve, tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("https"), free_port()
     make_pair, start = re.search(r"```sh\n(openssl .*)\n(.*)\n```", MANUAL).groups()
     subprocess.run(shlex.split(make_pair), cwd=folder, check=True, capture_output=True)
+    # An iPhone refuses a certificate without this use, and the QR code offers the computer's numeric address.
+    described = subprocess.check_output(["openssl", "x509", "-text", "-in", "certificate.pem"], cwd=folder, text=True)
+    assert "Web Server Authentication" in described and "IP Address:" in described
     options = ["--no-browser", f"--port={port}", f"--allow-origin={HOST}:{port}", "--max-upload=1"]
     with serve(*shlex.split(start.replace("0.0.0.0", "127.0.0.1")), *options, port=port, folder=folder) as server:
         yield f"https://{HOST}:{port}/?page=data"
@@ -251,6 +254,15 @@ def test_the_qr_code_holds_the_address_with_its_settings(visit, address):
     assert zxingcpp.read_barcode(Image.open(io.BytesIO(picture))).text == f"{address}&example=ruler"
     visitor.page.get_by_role("button", name="Close").click()
     expect(visitor.page.get_by_role("dialog")).to_be_hidden()
+
+
+def test_a_socket_that_never_opens_mentions_the_certificate(browser, address):
+    with browser.new_page() as page:
+        page.clock.install()
+        page.add_init_script("window.WebSocket = class {}")
+        page.goto(address)
+        page.clock.fast_forward(11_000)
+        expect(page.get_by_text("may not trust the server's certificate")).to_be_visible()
 
 
 def test_an_insecure_address_says_why_recording_is_off(visit, serve):

@@ -14,7 +14,7 @@ from sdofdash.plots.view import STACKED_BORDER, Picture, Span, View, compact, sp
 from sdofdash.wording import shorten
 
 # Bokeh's own logarithmic ticks leave a range of one or two decades nearly bare.
-LOG_TICKS = [float(f"{digit}e{power}") for power in range(-6, 9) for digit in (1, 2, 5)]
+LOG_TICKS = [float(f"{digit}e{power}") for power in range(-6, 9) for digit in (1, 2, 3, 5)]
 # The plots that stand above another, whose horizontal axis they share.
 UPPER = ("spectrum", "peak", "response", "backbone_frequency", "widening_frequency", "track_frequency")
 
