@@ -32,8 +32,11 @@ WATCH_TRACKS = """() => {
 }"""
 # Starts a recording and plays readings with their own time stamps, so that a busy computer changes nothing.
 FEEL = """async (button, readings) => {
-    button.click()
-    await new Promise((resolve) => setTimeout(resolve))
+    const listen = window.addEventListener
+    await new Promise((resolve) => {
+        window.addEventListener = (type, ...rest) => (listen(type, ...rest), type === "devicemotion" && resolve())
+        button.click()
+    })
     for (const [time, y, gamma] of readings) {
         const reading = {accelerationIncludingGravity: {x: 0, y, z: 0}, rotationRate: {alpha: 0, beta: 0, gamma}}
         const event = new DeviceMotionEvent("devicemotion", reading)
