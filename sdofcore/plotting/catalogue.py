@@ -61,6 +61,7 @@ _PLOTS: dict[str, dict[str, Any]] = {
         **_each("widening", "modal:widening", ("frequency", "zeta")),
         **_each("track", "modal:track", ("frequency", "zeta")),
     },
+    "CurveFit": {"curve": "curves:curve", "phase": "curves:phase", "residuals": "curves:residuals"},
     "Scatter": {"histogram": "studies:scatter_histogram"},
     "Trials": _TRIALS,
     "MethodTrials": _TRIALS,
@@ -80,6 +81,7 @@ _NEEDS = {
     "response": "frf",
     "coherence": "frf",
     "samples": "time_fit",
+    "phase": "fitted_phase",
 }
 
 

@@ -53,6 +53,11 @@ LOOKS = {
     "tones": Look("inverted_triangle", "tones", style.TONE, 9),
     "modes": Look("circle", "modes", "white", 19, style.ACCENT),
     "examined": Look("circle", "examined", style.ESTIMATE, 19, style.ACCENT),
+    "confidence": Look("line", "95% interval", "#8FC4E3", 1.2),
+    "law": Look("line", "law", style.MODEL, 2.2),
+    "points": Look("circle", "measured", style.ACCENT, 10, "white"),
+    "left_out": Look("circle", "left out", "white", 9, style.TONE),
+    "marked": Look("diamond", "marked", style.ESTIMATE, 18, style.INK),
     "numbers": Look("text", "", style.INK),
     "labels": Look("text", "", style.INK, outline="white"),
 }

@@ -72,8 +72,9 @@ def shape(mode: "Mode", record: Record | None = None) -> hv.Overlay:
 
 
 def row_ticks(names: Any) -> list[tuple[int, str]]:
-    """For rows at the heights 0, −1, −2 and so on."""
-    return [(-row, style.without_tex(name)) for row, name in enumerate(names)][:: -(-len(names) // _MOST_NAMED)]
+    """For rows at the heights 0, −1, −2 and so on. They rise, or Bokeh would take them all to overlap."""
+    ticks = [(-row, style.without_tex(name)) for row, name in enumerate(names)]
+    return sorted(ticks[:: -(-len(names) // _MOST_NAMED)])
 
 
 def _channels(record: Record) -> list[tuple[str, str, Floats]]:

@@ -10,20 +10,33 @@ const CHUNK_MILLISECONDS = 1000
 
 /** @param {import("sdof/dom.js").Context} context */
 export function showChooser({model, el}) {
-  const chooser = create("input", {type: "file", hidden: true})
+  const chooser = create("input", {type: "file", hidden: true, multiple: model.multiple})
   const button = create("button", {className: "primary", textContent: model.label})
   const veil = create("div", {className: "dropping", hidden: true})
-  veil.textContent = "Drop the file to find its modes"
+  veil.textContent = model.multiple ? "Drop files, a folder or a zip" : "Drop the file to find its modes"
   const shelf = openShelf(model.shelf)
   const send = sender({model, el})
   let serial = Math.max(0, ...shelf.offers.map((each) => each.serial), shelf.memo?.newest ?? 0)
   let last = {bytes: 0, time: 0}
 
-  function offer(file, recorded = false) {
+  function offer(file, recorded = false, name = file?.name) {
     if (!file) return
-    const offered = {serial: ++serial, name: file.name, size: file.size, recorded}
+    const offered = {serial: ++serial, name, size: file.size, recorded}
     shelf.keep(offered, file)
     send(offered)
+  }
+
+  // Each file goes by its path, since a folder's name may hold the value.
+  async function offerFolder(folder) {
+    const reader = folder.createReader()
+    for (let more = true; more; ) {
+      const entries = await new Promise((resolve) => reader.readEntries(resolve))
+      more = entries.length > 0
+      for (const entry of entries.filter(({name}) => !name.startsWith("."))) {
+        if (entry.isDirectory) await offerFolder(entry)
+        else offer(await new Promise((resolve) => entry.file(resolve)), false, entry.fullPath.slice(1))
+      }
+    }
   }
 
   // No bytes tell the server that the file cannot be read, as when it is a folder.
@@ -38,7 +51,7 @@ export function showChooser({model, el}) {
   const takes = (event) => isShown(el) && event.dataTransfer.types.includes("Files")
   button.addEventListener("click", () => chooser.click())
   chooser.addEventListener("change", () => {
-    offer(chooser.files[0])
+    for (const file of chooser.files) offer(file)
     chooser.value = "" // or choosing the same file again would raise no event
   })
   document.addEventListener("dragover", (event) => {
@@ -53,7 +66,12 @@ export function showChooser({model, el}) {
     veil.hidden = true
     if (!takes(event)) return
     event.preventDefault()
-    offer(event.dataTransfer.files[0])
+    if (!model.multiple) return offer(event.dataTransfer.files[0])
+    for (const item of event.dataTransfer.items) {
+      const entry = item.webkitGetAsEntry()
+      if (entry?.isDirectory) offerFolder(entry)
+      else offer(item.getAsFile())
+    }
   })
 
   model.on("label", () => (button.textContent = model.label))

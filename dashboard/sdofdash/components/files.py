@@ -31,6 +31,7 @@ class FileInput(Component):
     """
 
     label = param.String()
+    multiple = param.Boolean(doc="Whether it takes many files at once, and folders.")
     shelf = param.String(doc="The name under which the tab keeps the files, such as the page's key.")
     memo = param.String(doc="JSON for the tab to keep, such as the choices made for each file.")
 
