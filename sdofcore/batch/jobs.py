@@ -53,19 +53,28 @@ def attempt(blank: Row, job: Callable[..., Outcome | Record], *arguments: Any) -
 
 def read_file(blank: Row, source: Path | bytes, settings: Settings) -> Outcome | Record:
     """The file's rows, or its record if that has several windows for the workers to share."""
-    with source.open("rb") if isinstance(source, Path) else _named(source, blank.file) as file:
-        record = sdofcore.read_record(
-            file, sample_rate=settings.rate, channel=settings.channel, quantity=settings.quantity, force=settings.force
-        )
+    record = read_source(source, blank.file, settings)
     start, *inner, end = window_edges(record, settings.every, settings.band)
     if inner:
         return record
     return attempt(Row(blank.file, start, end, frequency_unit=record.frequency_unit), fit_window, record, settings)
 
 
-def fit_window(blank: Row, record: Record, settings: Settings) -> Outcome:
+def read_source(source: Path | bytes, name: str, settings: Settings) -> Record:
+    with source.open("rb") if isinstance(source, Path) else _named(source, name) as file:
+        return sdofcore.read_record(
+            file, sample_rate=settings.rate, channel=settings.channel, quantity=settings.quantity, force=settings.force
+        )
+
+
+def find_modes(record: Record, settings: Settings) -> "sdofcore.Identification":
+    """Of a record from `read_source`, whose last channel is the force if one was named."""
     force = None if settings.force is None else record.channels - 1
-    result = sdofcore.identify(record, band=settings.band, force=force, kind=settings.kind)
+    return sdofcore.identify(record, band=settings.band, force=force, kind=settings.kind)
+
+
+def fit_window(blank: Row, record: Record, settings: Settings) -> Outcome:
+    result = find_modes(record, settings)
     blank, rows = blank._replace(kind=result.kind, notes=" ".join(result.notes)), []
     if tone := result.steady:
         bound = float(tone.zeta_bound)

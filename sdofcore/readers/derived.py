@@ -9,7 +9,8 @@ from sdofcore.readers.labels import has_word
 _MAGNITUDE = r"absolute?|betrag|magnitude|resultant|norm|total|tgf|atotal|peak detect"
 _AMPLITUDE, _PHASE = r"^(?:amplitude?|amplitud|ampiezza|envelope)$", r"^(?:phase|fase)$"
 _ROWS, _FEWEST_ROWS, _MOST_COLUMNS = 300, 50, 64
-_CORRELATION = 0.9
+# The least correlation with what a column is taken to come from. Uneven frames blur a rate of change.
+_EXACT, _BLURRED = 0.99, 0.8
 
 
 def derived_columns(columns: list[Column]) -> set[Column]:
@@ -53,12 +54,12 @@ def _from_distances(columns: list[Column]) -> set[Column]:
     # 'Speed' beside 'Speed in x' and 'Speed in y'.
     is_whole = np.array([sum(other.name.startswith(f"{c.name} ") for other in columns) > 1 for c in columns])
     speeds = unsigned & swings & (is_whole | _follows(table, moves))
-    paths = (steps >= 0).all(axis=0) & _follows(steps, np.abs(steps[1:, swings]))
-    changes = _follows(table, steps[:, speeds])
+    paths = (steps >= 0).all(axis=0) & (is_whole | _follows(steps, np.abs(steps[1:, swings])))
+    changes = _follows(table, steps[:, speeds], _BLURRED)
     return {column for column, is_derived in zip(columns, speeds | paths | changes, strict=True) if is_derived}
 
 
-def _follows(table: Floats, sources: Floats) -> Mask:
+def _follows(table: Floats, sources: Floats, least: float = _EXACT) -> Mask:
     """Which columns go with one of `sources`, which are differences and so lie between the rows."""
 
     def standard(values: Floats) -> Floats:
@@ -66,4 +67,4 @@ def _follows(table: Floats, sources: Floats) -> Mask:
         return centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-300)
 
     sides = [standard(rows).T @ standard(sources) for rows in (table[:-1], table[1:])]
-    return np.maximum(*sides).max(axis=1, initial=0) > _CORRELATION
+    return np.maximum(*sides).max(axis=1, initial=0) > least

@@ -10,7 +10,7 @@ from sdofcore.readers.formats import Source
 from sdofcore.readers.limits import check_columns, check_numbers
 
 # A name, a symbol and a unit, each on its line, and then the settings of its axis.
-_QUANTITY = re.compile(r"^([^-\d\n].*)\n(.+)\n(.*)\n((?:\S+ ){6,}\S+)$", re.MULTILINE)
+_QUANTITY = re.compile(r"^((?![-\d.E ]+$).+)\n((?![-\d.E ]+$).+)\n(.*)\n((?:\S+ ){6,}\S+)$", re.MULTILINE)
 # The numbers of columns and rows stand above a table, whose cells end in tabs.
 _TABLE = re.compile(r"^(\d+) (\d+)\n(?=\S*\t)", re.MULTILINE)
 _SPECTRUM = re.compile(r"^10 4 .*\n.*\n\Z", re.MULTILINE)
@@ -24,7 +24,8 @@ def read(source: Source) -> list[Block]:
     check_columns(width)
     check_numbers(width * rows)
     cells = io.StringIO(text[table.end() :])
-    values = pd.read_csv(cells, sep="\t", header=None, usecols=range(1, width), nrows=rows, dtype=float).to_numpy()
+    frame = pd.read_csv(cells, sep="\t", header=None, usecols=range(1, width), nrows=rows, na_values="NAN", dtype=float)
+    values = frame.to_numpy()
     notes = [f"The file is truncated: it has {len(values):,} of its {rows:,} rows."] if len(values) < rows else []
 
     # The list always begins with the index, the time and the frequency. The table has the first two.

@@ -1,4 +1,8 @@
-"""Uneven time stamps: whether the sampling was uneven too, and interpolation if it was."""
+"""Uneven time stamps: whether the sampling was uneven too, and interpolation if it was.
+
+A sample taken late is off by its lateness times the signal's slope. That error is looked for in what a linear
+predictor leaves over.
+"""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
