@@ -152,7 +152,10 @@ def dated_column(name: str, instants: np.ndarray) -> Column:
 
 
 def spectrum_error(evidence: str) -> FileError:
-    return FileError(f"the file holds a spectrum, not a time history ({evidence}); export the samples against time")
+    return FileError(
+        f"the file holds a spectrum, not a time history ({evidence}); "
+        "fit it as a curve (read_response, or --kind curve), or export the samples against time"
+    )
 
 
 def quoted(text: object) -> str:

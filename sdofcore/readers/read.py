@@ -12,7 +12,7 @@ from sdofcore._numerics.arrays import Floats
 from sdofcore._numerics.checks import one_of, positive
 from sdofcore._numerics.progress import Progress, silent, stage
 from sdofcore.readers.choice import Channels, Key, choose, with_force
-from sdofcore.readers.contents import Column, counted, joined, quoted
+from sdofcore.readers.contents import Block, Column, counted, joined, quoted
 from sdofcore.readers.dropouts import dropouts
 from sdofcore.readers.formats import Source, read_blocks
 from sdofcore.readers.limits import Allowance, check_samples
@@ -59,8 +59,7 @@ def read_record(
 
     report = progress or silent
     report(0.0)
-    with _opened(path) as file, _cancellable(stage(report, 0.0, 0.9)) as reading:
-        blocks = read_blocks(Source(file, str(getattr(file, "name", "")), reading, Allowance()))
+    blocks = blocks_in(path, stage(report, 0.0, 0.9))
     if blocks and all(block.rows < max(2, len(block.columns) / 10) for block in blocks):
         raise ValueError(
             f"the file is too short, with {counted(blocks[0].rows, 'row')} of {len(blocks[0].columns)} columns; "
@@ -89,7 +88,12 @@ def read_record(
     )
 
 
-def _opened(path: str | os.PathLike[str] | BinaryIO) -> AbstractContextManager[BinaryIO]:
+def blocks_in(path: str | os.PathLike[str] | BinaryIO, progress: Progress, *, spectra: bool = False) -> list[Block]:
+    with opened(path) as file, _cancellable(progress) as reading:
+        return read_blocks(Source(file, str(getattr(file, "name", "")), reading, Allowance(), spectra))
+
+
+def opened(path: str | os.PathLike[str] | BinaryIO) -> AbstractContextManager[BinaryIO]:
     """A file that the caller opened stays open."""
     if isinstance(path, str | os.PathLike):
         try:

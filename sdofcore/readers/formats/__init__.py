@@ -15,12 +15,13 @@ from sdofcore.readers.limits import Allowance, check_bytes, size_of
 
 @dataclass(frozen=True)
 class Source:
-    """An open file, with what its reader may need besides."""
+    """An open file, with what its reader may need besides. With `spectra`, functions of frequency are wanted."""
 
     file: BinaryIO
     name: str
     progress: Progress
     allowance: Allowance
+    spectra: bool = False
 
 
 @dataclass(frozen=True)

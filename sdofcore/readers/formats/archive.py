@@ -28,7 +28,7 @@ def read(source: Source) -> list[Block]:
         if names and all(name.endswith(".npy") for name in names):
             from sdofcore.readers.formats import npy
 
-            return npy.read_archive(archive)
+            return npy.read_archive(archive, source.spectra)
         refuse_foreign_zip(names)
         with source.allowance.nested():
             return _members(archive, source)

@@ -38,25 +38,27 @@ class _Array:
     @property
     def clock(self) -> Column | None:
         first = self.columns[0]
-        return first if is_clock(first, leads=len(self.columns) > 1) and first.rises else None
+        is_real = first.values.dtype.kind != "c"
+        return first if is_real and is_clock(first, leads=len(self.columns) > 1) and first.rises else None
 
 
-def array_blocks(variables: Variables, tables: list[Block] | None = None) -> list[Block]:
-    """A block for each set of arrays that were sampled together, after the file's `tables`."""
+def array_blocks(variables: Variables, tables: list[Block] | None = None, *, spectra: bool = False) -> list[Block]:
+    """A block for each set of arrays that were sampled together, after the `tables`. `spectra` may be complex."""
     variables = _with_fields_apart(variables)
     texts = {path: _texts(array) for path, array in variables.items() if array.dtype.kind in "OSUT" and array.size}
     numeric = {path: array.squeeze() for path, array in variables.items() if array.dtype.kind in "fiucMm"}
     series = {path: array for path, array in numeric.items() if array.size > 1 and path[:-1] not in numeric} or {
         path: array for path, array in numeric.items() if array.size > 1
     }
-    unusable = {path: array for path, array in series.items() if array.ndim > 2 or array.dtype.kind == "c"}
+    unusable = {path: a for path, a in series.items() if a.ndim > 2 or (a.dtype.kind == "c" and not spectra)}
     leaves = Counter(path[-1:] for path in series)
     by_length = defaultdict(list)
     for path, array in series.items():
         if path not in unusable:
             label = ".".join(path[-1:] if leaves[path[-1:]] == 1 else path)
             by_length[max(array.shape)].append(_Array(path, _described(path, _columns(label, array), texts)))
-    _check_usable(unusable, by_length, tables or [])
+    if not spectra:
+        _check_usable(unusable, by_length, tables or [])
 
     rates = _stated_rates(numeric, texts)
     notes = [f"Left out as complex or not flat: {listed(map('.'.join, unusable))}."] if unusable else []
@@ -111,7 +113,8 @@ def _columns(label: str, array: np.ndarray) -> list[Column]:
     quantity = quantity_of(name, unit)
     columns = [Column(f"{name} {i + 1}" if name else "", values, unit) for i, values in enumerate(channels)]
     # An array named for what it measures may still have the time in its first column.
-    if quantity and is_clock(first := Column("", channels[0]), leads=True) and np.ptp(first.steps) < first.steps.mean():
+    first = Column("", channels[0])
+    if quantity and np.isrealobj(array) and is_clock(first, leads=True) and np.ptp(first.steps) < first.steps.mean():
         columns[0] = first
     return columns
 

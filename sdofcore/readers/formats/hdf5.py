@@ -25,7 +25,7 @@ def read(source: Source) -> list[Block]:
         datasets = _datasets(contents, source.allowance, attributes, elsewhere)
         arrays = {path: _unpacked(_loaded(dataset), path, attributes) for path, dataset in datasets.items()}
     if not elsewhere:
-        return array_blocks(arrays | attributes)
+        return array_blocks(arrays | attributes, spectra=source.spectra)
     if all(array.size < SHORTEST_RECORD for array in arrays.values()):
         raise FileError(_ELSEWHERE)
     note = f"Left out, being kept in other files: {listed(map('/'.join, elsewhere))}."

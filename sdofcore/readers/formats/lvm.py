@@ -27,7 +27,7 @@ def read(source: Source) -> list[Block]:
     segments = [contents[i] for i in range(contents["Segments"]) if len(contents[i].get("data", ()))]
     if not segments:
         raise FileError("the LVM file has a header but no samples, so it is empty or truncated; export it again")
-    if any(has_word(name, r"freq\w*") for name in segments[0].get("X_Dimension", [])):
+    if not source.spectra and any(has_word(name, r"freq\w*") for name in segments[0].get("X_Dimension", [])):
         raise spectrum_error("its X_Dimension is frequency")
 
     # A long acquisition repeats its header before each batch of rows.

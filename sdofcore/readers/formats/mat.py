@@ -51,7 +51,7 @@ def read(source: Source) -> list[Block]:
     tables: list[Block] = []
     _collect((), {name: value for name, value in contents.items() if not name.startswith("__")}, variables, tables)
     check_numbers(sum(array.size for array in variables.values()) + sum(t.rows * len(t.columns) for t in tables))
-    return array_blocks(variables, tables)
+    return array_blocks(variables, tables, spectra=source.spectra)
 
 
 def _unpacked_size(file: BinaryIO, byte_order: str) -> int:

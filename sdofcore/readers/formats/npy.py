@@ -19,7 +19,7 @@ def read(source: Source) -> list[Block]:
     return array_blocks({(): array})
 
 
-def read_archive(archive: zipfile.ZipFile) -> list[Block]:
+def read_archive(archive: zipfile.ZipFile, spectra: bool) -> list[Block]:
     arrays: Variables = {}
     pickled = []
     for member in archive.namelist():
@@ -31,7 +31,7 @@ def read_archive(archive: zipfile.ZipFile) -> list[Block]:
             arrays[(member.removesuffix(".npy"),)] = array
     if pickled and all(array.size < 2 for array in arrays.values()):
         raise FileError(f"{listed(pickled)} holds pickled objects, which could run code; save plain numeric arrays")
-    blocks = array_blocks(arrays)
+    blocks = array_blocks(arrays, spectra=spectra)
     if pickled:
         for block in blocks:
             block.notes.append(f"Left out as pickled: {listed(pickled)}.")

@@ -1,4 +1,4 @@
-"""Universal files: the time histories among their data sets 58 and 58b.
+"""Universal files: the time histories, or the functions of frequency, among their data sets 58 and 58b.
 
 The fields have fixed places, and are cut out here: pyuff opens files by name only, and fails on D exponents.
 """
@@ -20,7 +20,10 @@ _END = re.compile(rb"\n {4}-1 *(?:\r?\n|\Z)")
 # The format's codes for function types, for kinds of data and for directions.
 _GENERAL, _TIME_RESPONSE, _TIME, _FREQUENCY = 0, 1, 17, 18
 _QUANTITIES = {8: "displacement", 9: "force", 11: "velocity", 12: "acceleration", 13: "force"}
-_VALUE_BYTES = {2: 4, 4: 8}
+_VALUE_BYTES = {2: 4, 4: 8, 5: 4, 6: 8}
+_COMPLEX = (5, 6)
+# The functions of frequency that show resonances, the most telling first.
+_SPECTRA = {4: "FRF", 5: "transmissibility", 9: "PSD", 10: "PSD", 2: "auto spectrum", 12: "spectrum", _GENERAL: ""}
 _DIRECTIONS = ("", "X", "Y", "Z", "RX", "RY", "RZ")
 
 
@@ -60,7 +63,9 @@ def read(source: Source) -> list[Block]:
     sets = [_data_set(match) for match in _HEADER.finditer(data)]
     if not sets:
         raise FileError("the universal file has no whole data set 58; export the time histories as UFF 58")
-    real = [s for s in sets if s.function in (_GENERAL, _TIME_RESPONSE) and s.value_type in _VALUE_BYTES]
+    if source.spectra:
+        return _spectra(data, sets)
+    real = [s for s in sets if s.function in (_GENERAL, _TIME_RESPONSE) and s.value_type in (2, 4)]
     if not (histories := [s for s in real if s.is_along_time and s.abscissa_unit.lower() not in ("hz", "rpm")]):
         if real and real[0].abscissa != _FREQUENCY and real[0].abscissa_unit.lower() != "hz":
             axis = quoted(real[0].abscissa_unit) if real[0].abscissa_unit else f"data type {real[0].abscissa}"
@@ -85,6 +90,25 @@ def read(source: Source) -> list[Block]:
         block = _block(members, [_values(data, s)[1] for s in members])
         title = f"run {run}" if max(repeats.values()) > 1 else ""
         blocks.append(replace(block, rate=rate_of_interval(step), title=title, tabular=False))
+    return blocks
+
+
+def _spectra(data: bytes, sets: list[_DataSet]) -> list[Block]:
+    """A block for each kind of function and each axis, with the frequency first."""
+    together: dict[tuple, list[_DataSet]] = defaultdict(list)
+    for function in _SPECTRA:
+        for s in sets:
+            if s.function == function and not (function == _GENERAL and s.is_along_time):
+                together[function, s.start, s.step, s.count, s.is_even or s.offset].append(s)
+    check_samples(sum(s.count for members in together.values() for s in members))
+    blocks = []
+    for first, *others in together.values():
+        check_columns(len(others) + 1)
+        axis, values = _values(data, first)
+        axis = first.start + first.step * np.arange(first.count) if first.is_even else axis
+        block = _block([first, *others], [values, *(_values(data, s)[1] for s in others)])
+        columns = [Column("Frequency", axis, first.abscissa_unit or "Hz"), *block.columns]
+        blocks.append(replace(block, columns=columns, title=_SPECTRA[first.function], tabular=False))
     return blocks
 
 
@@ -118,8 +142,8 @@ def _data_set(match: re.Match[bytes]) -> _DataSet:
 
 
 def _values(data: bytes, s: _DataSet) -> tuple[np.ndarray, np.ndarray]:
-    """The times, which are empty where the steps are even, and the samples."""
-    width = 1 if s.is_even else 2
+    """The abscissae, which are empty where the steps are even, and the values."""
+    width = 1 + (not s.is_even) + (s.value_type in _COMPLEX)
     if s.byte_order:
         kind = np.dtype(f"{s.byte_order}f{_VALUE_BYTES[s.value_type]}")
         numbers = np.frombuffer(data, kind, min(s.count * width, (len(data) - s.offset) // kind.itemsize), s.offset)
@@ -132,7 +156,8 @@ def _values(data: bytes, s: _DataSet) -> tuple[np.ndarray, np.ndarray]:
     if len(numbers) < s.count * width:
         raise FileError(f"the file is truncated within a data set of {s.count:,} samples; copy or export it again")
     rows = numbers[: s.count * width].reshape(-1, width)
-    return rows[:, 0] if width == 2 else np.empty(0), rows[:, -1]
+    values = rows[:, -2] + 1j * rows[:, -1] if s.value_type in _COMPLEX else rows[:, -1]
+    return np.empty(0) if s.is_even else rows[:, 0], values
 
 
 def _block(sets: list[_DataSet], samples: list[np.ndarray]) -> Block:

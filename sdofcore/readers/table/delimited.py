@@ -45,7 +45,7 @@ def _rows_above(lines: list[str], separator: str, layout: Layout) -> list[Row]:
         return [row[:1] + row if len(row) == width - 1 else row for row in rows]
     rows = [header_cells(line, separator, width) for line in lines]
     return [
-        _crowded(line, row, width) if separator == SPACES and len(row) > width and not is_keyed(row) else row
+        _crowded(line, row, width) if separator == SPACES and sum(map(bool, row)) > width and not is_keyed(row) else row
         for line, row in zip(lines, rows, strict=True)
     ]
 
