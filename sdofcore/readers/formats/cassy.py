@@ -3,6 +3,7 @@
 import io
 import re
 
+import numpy as np
 import pandas as pd
 
 from sdofcore.readers.contents import Block, Column, FileError
@@ -14,6 +15,7 @@ _QUANTITY = re.compile(r"^((?![-\d.E ]+$).+)\n((?![-\d.E ]+$).+)\n(.*)\n((?:\S+ 
 # The numbers of columns and rows stand above a table, whose cells end in tabs.
 _TABLE = re.compile(r"^(\d+) (\d+)\n(?=\S*\t)", re.MULTILINE)
 _SPECTRUM = re.compile(r"^10 4 .*\n.*\n\Z", re.MULTILINE)
+_MAX_RUNS = 100
 
 
 def read(source: Source) -> list[Block]:
@@ -40,4 +42,11 @@ def read(source: Source) -> list[Block]:
     if len(labels) != width - 2:
         labels = [("", "")] * (width - 2)
     columns = zip([("Time", "s"), *labels], values.T, strict=True)
-    return [Block([Column(name, samples, unit) for (name, unit), samples in columns], notes=notes)]
+    block = Block([Column(name, samples, unit) for (name, unit), samples in columns], notes=notes)
+
+    # Measurements that were appended follow each other, each from its own start of time.
+    timed = np.flatnonzero(np.isfinite(values[:, 0]))
+    runs = np.split(timed, np.flatnonzero(np.diff(values[timed, 0]) < 0) + 1)
+    if not 1 < len(runs) <= _MAX_RUNS:
+        return [block]
+    return [block.part(f"run {number}", block.columns, run) for number, run in enumerate(runs, 1)]
