@@ -176,4 +176,4 @@ def _bars(label: str, comparison: Comparison, lengths: Sequence[float]) -> Chart
 
 def _by_method(chart: Chart, comparison: Comparison, **options: Any) -> hv.Overlay:
     ticks = row_ticks([METHODS[name].short_label for name in comparison.methods])
-    return chart.overlay(grid=False, yticks=ticks, ylim=(0.5 - len(ticks), 0.5), ylabel="", **options)
+    return chart.overlay(grid=False, yticks=sorted(ticks), ylim=(0.5 - len(ticks), 0.5), ylabel="", **options)

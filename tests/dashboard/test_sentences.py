@@ -148,12 +148,11 @@ def test_a_hill_drawn_by_hand_wins_on_any_ground(ground):
         assert "loses its lead" in text(page, ".reveal")
 
 
-def test_dots_and_predictions_wait_for_the_visitors_return():
+def test_dots_wait_for_the_visitors_return():
     app = App(query("page=lessons&lesson=physical-kernel&part=3"))
     app.page.bench.plots["smooth"]._handle_msg({"edit": [None, [1, 2]]})
-    for link in ("lesson=physical-kernel&part=2", "lesson=optimiser&choice=2", "show=list", "lesson=optimiser"):
+    for link in ("lesson=physical-kernel&part=2", "show=list", "lesson=optimiser"):
         app.navigate(query(f"page=lessons&{link}"))
-    assert app.page.attempt.choice == 2
     app.navigate(query("page=lessons&lesson=physical-kernel&part=3"))
     assert app.page.link()["points"] == "1.00_2.00"
 

@@ -43,12 +43,12 @@ class LessonsPage(ScenePage):
         self._is_performing = False
         self._benches: dict[str, Bench] = {}
         self._bench_job: Composing | None = None
-        self._left: dict[tuple[str, str], dict[str, str]] = {}  # each lesson's or part's link, as it was left
+        self._left: dict[tuple[str, str], dict[str, str]] = {}  # the link of each part of a bench, as it was left
         self._benching = LiveTask(self, self._finish_bench)
         self.begin()
 
     def open(self, query: Mapping[str, str]) -> list[str]:
-        if self.lesson:
+        if self.bench:
             self._left[_place(self.link())] = self.link()
         if query.keys() <= {"lesson", "part", "show"}:
             query = {**self._left.get(_place(query), {}), **query}
