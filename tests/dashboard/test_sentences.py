@@ -38,7 +38,7 @@ def ends_of(store, names):
 def test_explores_captions_describe_the_curves(link):
     page = opened(f"segments=40&{link}")
     frequency, density = drawn(page.plots["spectrum"], "model")
-    if quoted := re.search(r"at ([\d.]+)", text(page, "#spectrum-card .help")):
+    if quoted := re.search(r"near ([\d.]+)", text(page, "#spectrum-card .help")):
         assert float(quoted[1]) == pytest.approx(frequency[density.argmax()], rel=0.01)
     else:
         assert density.max() < 1.1 * max(density[0], density[-1])

@@ -135,8 +135,8 @@ def peak(focus: Focus, spectrum: Picture) -> str:
         return "The fit is too damped to peak." if focus.system.zeta > NO_PEAK_ZETA else "The fit shows no peak."
     place = f"{figures(frequency[density.argmax()])} {focus.record.frequency_unit}"
     if focus.system.zeta < LIGHT_ZETA:
-        return f"The fit peaks at {place}; ζ widens it."
-    return f"The fit has a broad peak at {place}."
+        return f"The fit peaks near {place}; ζ widens it."
+    return f"A broad fitted peak, near {place}."
 
 
 def ringing(focus: Focus, covariance: Picture) -> str:
