@@ -18,6 +18,7 @@ LAYERS = {
     "networks": 2,
     "plotting": 3,
     "batch": 3,
+    "series": 3,
     "cli": 4,
     "__init__": 4,
 }

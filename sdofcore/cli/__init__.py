@@ -14,6 +14,7 @@ from sdofcore.readers.contents import MissingRateError
 _COMMANDS = {
     "fit": "find the modes in a file",
     "batch": "find the modes in many files, or along a long one",
+    "series": "fit one law to many recordings",
     "simulate": "write a record of one mode, to try",
     "homework": "write a different record for each name in a list, and a key",
     "mark": "score a table of answers against a homework's key",

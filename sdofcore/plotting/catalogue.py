@@ -62,6 +62,7 @@ _PLOTS: dict[str, dict[str, Any]] = {
         **_each("track", "modal:track", ("frequency", "zeta")),
     },
     "CurveFit": {"curve": "curves:curve", "phase": "curves:phase", "residuals": "curves:residuals"},
+    "SeriesFit": {"law": "series:law", "residuals": "series:residuals"},
     "Scatter": {"histogram": "studies:scatter_histogram"},
     "Trials": _TRIALS,
     "MethodTrials": _TRIALS,
