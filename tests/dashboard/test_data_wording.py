@@ -82,6 +82,7 @@ def test_the_sentences_on_the_band_and_the_amplitude_follow_the_numbers(show):
         small = {"small_amplitude_frequency": 1.03 * mode.frequency, "small_amplitude_error": error}
         page = show(with_mode(found, backbone=replace(mode.backbone, frequency=falling, **small)))
         assert ("small amplitude" in text(page, ".answer")) == ("lower at" in text(page, ".verdict")) == is_known
+        assert "does not change" not in text(page, ".verdict")
 
 
 def test_the_strongest_modes_number_is_never_covered():

@@ -16,10 +16,12 @@ def amplitude_verdict(mode: Mode) -> tuple[str, ...]:
         return ()
     if not backbone.varies:
         return ("Frequency and damping do not change with amplitude, as far as the record shows: a linear oscillator.",)
-    frequency = "The frequency does not change with amplitude, as far as the record can tell."
+    frequency = "The frequency does not change with amplitude."
     if change := frequency_change(mode):
         direction = "higher" if change > 0 else "lower"
         frequency = f"The frequency is {percent(abs(change))} {direction} at the largest swing than at the smallest."
+    elif abs(backbone.frequency[-1] / backbone.frequency[0] - 1) > backbone.zeta.max() ** 2:
+        frequency = "The fitted frequency slopes with amplitude, but by too little to be sure of."
     if backbone.law == ("viscous",):
         return frequency, f"The loss is {LOSSES['viscous']}."
     first, last = (figures(100 * backbone.zeta[end], 2) for end in (-1, 0))
