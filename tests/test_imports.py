@@ -13,6 +13,7 @@ LAYERS = {
     "gp": 1,
     "classical": 1,
     "modal": 2,
+    "curves": 2,
     "studies": 2,
     "equations": 2,
     "networks": 2,

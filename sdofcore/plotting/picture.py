@@ -36,6 +36,7 @@ LOOKS = {
     "shading": Look("image", "likelier", style.ACCENT),
     "contours": Look("line", "", "white", 1.2),
     "bars": Look("line", "own interval", style.DATA, 1.5),
+    "errors": Look("line", "error bars", style.DATA, 1.5),
     "signal": Look("line", "measured", style.ACCENT),
     "measured": Look("line", "measured", style.DATA),
     "rest": Look("line", "others", style.DATA),

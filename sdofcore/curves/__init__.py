@@ -1,0 +1,1 @@
+"""Resonance curves, frequency responses and spectra: reading them, and fitting their modes."""
