@@ -13,7 +13,7 @@ from sdofcore.readers.labels import folded, has_word, is_time_name, quantity_of,
 _ANGULAR = r"omega|ω\w?|^w\b|angular fre\w*|kreisfre\w*|pulsa[tzc]\w*"
 _FREQUENCY = rf"\w*fre[qck]u?\w*|^f(?: ?(?:\d|d|dr|drive|in|exc|gen))?$|^nu$|^ν$|частота|周波数|频率|{_ANGULAR}"
 _PERIOD = r"period\w*|período"
-_ERROR = r"err\w*|\w*err(?:or)?|unc\w*|std\w*|sd|sigma\w*|σ\w*|\w*fehler|unsicherheit|in[cs]ert\w*|погрешность"
+_ERROR = r"err|\w*err(?:or\w*|eur|o)?|unc\w*|std\w*|sd|sigma\w*|σ\w*|\w*fehler|unsicherheit|in[cs]ert\w*|погрешность"
 _PHASE = r"phase\w*|\w*fase\w*|sfas\w*|dephasage|d?phi|ph|δ?[φϕ]|lag|arg|фаза|相位\w*|位相\w*"
 _REAL, _IMAGINARY = r"re|real\w*", r"im|imag\w*"
 _RATIO = r"gain|ratio|transfer\w*|transmiss\w*|frf|^h|guadagno|ganancia|verstarkung"
@@ -24,7 +24,7 @@ _INPUT = (
 )
 _ASIDE = r"coh\w*|index|^n[or]?$|messpunkt|trial|run|temp|temperature|fit\w*|theor\w*|model|residuals?"
 _SECOND_BEST = r"target|set|nominal|min|max"
-_PREFIXES = {"": 1.0, "n": 1e-9, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "m": 1e-3, "c": 1e-2, "k": 1e3, "K": 1e3, "M": 1e6}
+_PREFIXES = {"": 1.0, "n": 1e-9, "u": 1e-6, "m": 1e-3, "c": 1e-2, "k": 1e3}
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Roles:
 def assign_roles(block: Block, channel: list[str | int], force: str | int | None) -> Roles:
     columns = _with_complex([_relabelled(c) for c in block.columns if not c.categories and np.isfinite(c.values).any()])
     errors = _errors(columns)
-    columns = [column for column in columns if column not in errors.values() and not has_word(column.name, _ERROR)]
+    columns = [column for column in columns if column not in errors.values() and not _is_error(column)]
     axes = frequency_columns(columns) or [c for c in columns if has_word(c.name, _PERIOD)][:1]
     is_sampled = block.rate and not has_word(block.heading, r"spectr\w*|frf|psd")
     if not axes and (is_sampled or not columns or is_time(columns[0])):
@@ -97,9 +97,11 @@ def hertz(column: Column) -> tuple[Floats, list[str]]:
     if has_word(column.name, _PERIOD) and not _is_frequency(column):
         with np.errstate(divide="ignore"):
             return 1 / (values * (seconds_in(column.unit) or 1.0)), []
-    if match := re.search(r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[KMG]))([kKmMGк]?)(?i:hz|гц)", label):
+    if match := re.search(r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[KMG]))(?:([kKmMGк]) ?)?(?i:hz|гц)", label):
         is_milli = match[0] == "mHz"
-        return values * (1e-3 if is_milli else {"": 1, "k": 1e3, "к": 1e3, "m": 1e6, "g": 1e9}[match[1].lower()]), []
+        return values * (
+            1e-3 if is_milli else {"": 1, "k": 1e3, "к": 1e3, "m": 1e6, "g": 1e9}[(match[1] or "").lower()]
+        ), []
     if has_word(label, "rpm|cpm|min"):
         return values / 60, []
     if has_word(label, f"k?rads?|{_ANGULAR}"):
@@ -136,6 +138,7 @@ def is_power(column: Column, heading: str) -> bool:
 
 def factor_between(unit: str, target: str) -> float:
     """What turns a number in `unit` into one in `target`, where the two differ by a prefix, as µV and V do."""
+    unit, target = folded(unit), folded(target)
     for own, scale in _PREFIXES.items():
         for other, other_scale in _PREFIXES.items():
             if unit.startswith(own) and unit[len(own) :] and target == other + unit[len(own) :]:
@@ -149,16 +152,23 @@ def _relabelled(column: Column) -> Column:
         return replace(column, name=f"{column.name} min", unit="")
     if has_word(column.unit, f"{_REAL}|{_IMAGINARY}|phase|mag|magnitude|{_ERROR}"):
         return replace(column, name=f"{column.name} {column.unit}", unit="")
-    if not column.unit and (match := re.fullmatch(r"(.+?)(?: ?/ ?| in |_)([nuµμm][VAW]|%)", column.name)):
-        return replace(column, name=match[1], unit=match[2])
+    if not column.unit and (match := re.fullmatch(r"(?i)(.+?)(?: ?/ ?| in |_)([nuµm] ?[VAW]|%)", column.name)):
+        return replace(column, name=match[1], unit=match[2].replace(" ", ""))
     return column
 
 
 def _with_complex(columns: list[Column]) -> list[Column]:
-    """Each real part joined to its imaginary part."""
+    """Each real part joined to its imaginary part. A lock-in's X and Y are such parts, as their signs show."""
     real, imaginary = ([c for c in columns if has_word(c.name, part)] for part in (_REAL, _IMAGINARY))
+    x, y = ([c for c in columns if folded(c.name) == part] for part in "xy")
+    if not real and x and y and x[0].unit == y[0].unit and min(x[0].extremes + y[0].extremes) < 0:
+        real, imaginary = ([], []) if is_decibels(x[0]) or not frequency_columns(columns) else (x, y)
     joined = {
-        first: replace(first, name=_without(first.name, _REAL) or "response", values=first.values + 1j * second.values)
+        first: replace(
+            first,
+            name="X + iY" if first in x else _without(first.name, _REAL) or "response",
+            values=first.values + 1j * second.values,
+        )
         for first, second in zip(real, imaginary, strict=False)
     }
     return [joined.get(column, column) for column in columns if not (joined and column in imaginary)]
@@ -171,19 +181,23 @@ def _without(name: str, pattern: str) -> str:
 def _errors(columns: list[Column]) -> dict[Column, Column]:
     """Each column's errors: those named after it, as 'dA' and 'A error' are, or else just 'error' beside it."""
     found: dict[Column, Column] = {}
+    measured = [column for column in columns if not _is_error(column)]
     for place, column in enumerate(columns):
-        if has_word(column.name, _ERROR) or re.match(r"±|\+/?-", column.name):
+        nearest = sorted(measured, key=lambda c: _nearness(columns.index(c), place), reverse=True)
+        if _is_error(column):
             own = set(_without(column.name, _ERROR).split())
-            before = [c for c in reversed(columns[:place]) if c not in found.values() and not has_word(c.name, _ERROR)]
-            named = [c for c in before if own and own <= set(words(c.name))]
-            named += [c for c in before if c.name and "".join(words(c.name)) in "".join(words(column.name))[-9:]]
-            owners = named or before[:1]
+            named = [c for c in nearest if own and own <= set(words(c.name))]
+            owners = sorted(named, key=lambda c: set(words(c.name)) != own) or nearest[:1]
         else:
-            stem = re.fullmatch(r"(?:delta|[δdusе]) ?(.+)", " ".join(words(column.name)))
-            owners = [c for c in columns[:place] if stem and " ".join(words(c.name)) == stem[1]]
+            stem = re.fullmatch(r"(?:delta|[δdus]) ?(.+)", " ".join(words(column.name)))
+            owners = [c for c in nearest if stem and " ".join(words(c.name)) == stem[1]]
         if owners:
             found.setdefault(owners[0], column)
     return found
+
+
+def _is_error(column: Column) -> bool:
+    return has_word(column.name, _ERROR) or re.match(r"±|\+/?-", column.name) is not None
 
 
 def _is_frequency(column: Column) -> bool:

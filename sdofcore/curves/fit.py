@@ -27,6 +27,7 @@ _WEAK = 0.7
 _SURE_ODDS = 0.95
 _POOR_MISFIT = 0.1
 _BROAD = 0.1
+_SKIRTS = 7  # half-widths
 _DRAWN_POINTS = 400
 
 
@@ -168,16 +169,19 @@ def _as_several(response: Response, points: slice, starts: Floats, progress: Pro
     fitted, residual = np.full(frequency.size, np.nan, complex), np.full(frequency.size, np.nan)
     nearest, modes = np.full(frequency.size, np.inf), []
     energies = [np.sum(np.abs(peak.height / amplitude.max()) ** 2) * peak.zeta * peak.frequency for peak in peaks]
+    sure = [energy for peak, energy in zip(peaks, energies, strict=True) if peak.covariance[1, 1] <= _WEAK**2]
+    most = max(sure or energies, default=1.0)
     for peak, energy in zip(peaks, energies, strict=True):
         own = peak.fitted[:, channel] if sign else np.sqrt(peak.fitted[:, 0].clip(0))
         band = peak.points
         distance = np.abs(frequency[band] / peak.frequency - 1) / peak.zeta
-        is_nearer = distance < nearest[band]
+        # A band may stretch far to take in a neighbour, but it is only near its own peak that the fit is good.
+        is_nearer = (distance < nearest[band]) & (distance <= max(_SKIRTS, np.sort(distance)[:20][-1]))
         for whole, part in ((fitted, own), (residual, peak.residual), (nearest, distance)):
             whole[band][is_nearer] = part[is_nearer]
         curve = Curve(frequency[band], amplitude[band, channel] ** 2, np.abs(own) ** 2, peak.residual)
         shape = peak.height if sign else amplitude[frequency.searchsorted(peak.frequency)] + 0j
-        modes.append(_mode_of(response, peak, curve, shape, 10 * math.log10(energy / max(energies)), len(starts) == 1))
+        modes.append(_mode_of(response, peak, curve, shape, 10 * math.log10(energy / most), len(starts) == 1))
     curve = Curve(frequency, amplitude[:, channel] ** 2, np.abs(fitted) ** 2, residual)
     turning = sign * np.angle(fitted) if sign else None
     return replace(_result(response, modes, curve, frequency, np.abs(fitted), turning, notes), channel=channel)
@@ -186,12 +190,13 @@ def _as_several(response: Response, points: slice, starts: Floats, progress: Pro
 def _mode_of(response: Response, peak: Peak, curve: Curve, shape: Complexes, strength: float, is_alone: bool) -> Mode:
     blur = _smoothing(response, peak.frequency, peak.zeta)
     top = np.interp(peak.frequency, curve.frequency, curve.fitted)
+    skirts = np.interp(peak.frequency * (1 + peak.zeta * np.array([-5, -3, 3, 5])), curve.frequency, curve.fitted)
     # A spectrum also shows the shape of its force, and the faults of its sensor. A ratio to the force does not.
     objections = {
         Doubt.NO_OSCILLATOR: peak.misfit > 4 * _POOR_MISFIT,
         Doubt.MACHINE_LINE: blur > _WEAK,
         Doubt.BROAD_MISFIT: response.power and peak.zeta > _BROAD and peak.misfit > 0 and not is_alone,
-        Doubt.FAINT: response.power and top < 4 * np.quantile(curve.fitted, 0.1) and peak.zeta < _BROAD,
+        Doubt.FAINT: response.power and top < 4 * skirts.min() and peak.zeta < _BROAD,
         Doubt.ARTEFACT: response.power and strength < -50,
         Doubt.WEAK: peak.covariance[1, 1] > _WEAK**2,
         Doubt.POOR_FIT: peak.misfit > _POOR_MISFIT,

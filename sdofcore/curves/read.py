@@ -122,7 +122,11 @@ def _response(block: Block, channel: list[str | int], force: str | int | None, p
     main, drive = roles.responses[0], roles.drive
     frequency, notes = hertz(roles.frequency)
     is_complex = np.iscomplexobj(main.values)
-    values, errors = _linear(main, roles.errors.get(main))
+    bars = roles.errors.get(main)
+    values, errors = _linear(main, bars)
+    if errors is not None and np.count_nonzero(errors > np.abs(values)) > block.rows / 2:
+        notes.append("The errors exceed the amplitudes, as if in another unit, and are left out.")
+        bars = errors = None
     if is_complex:
         values = np.column_stack([column.values for column in roles.responses])
     power = not is_complex and not is_decibels(main) and is_power(main, block.title or block.heading)
@@ -143,7 +147,7 @@ def _response(block: Block, channel: list[str | int], force: str | int | None, p
         unit = "" if unit == drive.unit else f"{unit or 1}/{drive.unit or 'input'}"
         read += f" over the input {label(drive)}"
     read += f" against {label(roles.frequency)}" + (f" in {quoted(block.title)}" if parts > 1 and block.title else "")
-    extras = {"errors": roles.errors.get(main), "phase": roles.phase}
+    extras = {"errors": bars, "phase": roles.phase}
     read += "".join(f", with the {role} in {label(column)}" for role, column in extras.items() if column)
     notes.insert(0, f"{read}.")
     if roles.others:

@@ -133,6 +133,12 @@ def test_a_raw_periodogram_has_its_mode_and_a_tone_is_none():
     assert mode.interval("zeta", 0.999)[0] < 0.02 < mode.interval("zeta", 0.999)[1]
 
 
+def test_a_ripple_on_a_shaker_s_flat_spectrum_is_no_mode():
+    frequency = np.arange(1.0, 1500)
+    power = np.where(frequency < 1200, 1 + 0.8 * np.abs(0.1 * exact(frequency, 700)) ** 2, 1e-4)
+    assert fit_response(Response(frequency, noisy(power, 0.05), power=True)).modes == ()
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_intervals_cover_the_truth(name):
     """A quick guard; benchmarks/curves.py measures the share."""

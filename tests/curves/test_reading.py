@@ -26,6 +26,7 @@ HEADED = {
     "any order": table("f,A", np.roll(F[::-1], 5), np.roll(A[::-1], 5)),
     "kHz": table("f / kHz;U / V", F / 1e3, A, separator=";"),
     "joined unit": table("freq_MHz,amp", F / 1e6, A),
+    "spaced prefix": table("Frequency/ K Hz,V", F / 1e3, A),
     "mHz": table("f (mHz),x", F * 1e3, A),
     "angular": table("ω (rad/s),A", 2 * np.pi * F, A),
     "rpm": table("speed (rpm),vibration (mm/s)", 60 * F, A),
@@ -41,6 +42,7 @@ HEADED = {
     "acceleration is no square": table("Frequency (Hz),a (m/s^2)", F, A),
     "complex": table("Freq (Hz),Real,Imag,Coherence", F, H.real, H.imag, 0 * F + 0.9),
     "parts in brackets": table("Freq,Top (Real),Top (Imag.)", F, H.real, H.imag),
+    "lock-in": table("Frecuencia [Hz],X [V],Ruido X [V],Y [V]", F, H.real, A / 99, H.imag),
     "doubled tabs": table("# f (Hz)\tI (mA)\t\tU (mV)", F, A, A**2, separator=" "),
 }
 
@@ -59,11 +61,18 @@ def test_a_headed_table_is_known_and_read(name):
         ("f,df,A,dA", 0.02 * A),
         ("f,error,A (V),error", 0.02 * A),
         ("f,σ_f,V / V,V std/ uV", 2e4 * A),
+        ("F,F STD,V/ V,V STD/ UV", 2e4 * A),
         ("f,u(f),A,A uncertainty (%)", 2 + 0 * A),
     ],
 )
 def test_error_bars_go_with_their_amplitude(header, errors):
     assert read_response(table(header, F, F / 99, A, errors)).errors[:, 0] == pytest.approx(0.02 * A)
+
+
+def test_error_bars_may_come_first_and_are_dropped_if_absurd():
+    response = read_response(table("A error,A,f error,f", 0.02 * A, A, F / 99, F))
+    assert response.errors[:, 0] == pytest.approx(0.02 * A)
+    assert read_response(table("f,A,error", F, A, 20 * A)).errors is None
 
 
 @pytest.mark.parametrize(
