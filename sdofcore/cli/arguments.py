@@ -30,7 +30,7 @@ def number(text: str) -> float:
         raise argparse.ArgumentTypeError(f"{text!r} is not a plain number") from None
 
 
-def add_record_options(parser: argparse.ArgumentParser) -> None:
+def add_record_options(parser: argparse.ArgumentParser, *more_kinds: str) -> None:
     parser.add_argument("--rate", type=number, metavar="HZ", help="the sample rate, in place of the file's")
     parser.add_argument(
         "--channel", action="append", metavar="NAME", help="a name, or a number from 1; may be repeated"
@@ -38,4 +38,5 @@ def add_record_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quantity", type=str.lower, choices=QUANTITIES[:3], help="what was measured")
     parser.add_argument("--band", type=number, nargs=2, metavar=("LO", "HI"), help="look between these frequencies")
     parser.add_argument("--force", metavar="CHANNEL", help="the measured force; by default a named one, or a hammer's")
-    parser.add_argument("--kind", type=str.lower, choices=_KINDS, help="what the record is; by default the data decide")
+    kinds = _KINDS + more_kinds
+    parser.add_argument("--kind", type=str.lower, choices=kinds, help="what the record is; by default the data decide")

@@ -10,12 +10,14 @@ from sdofcore.cli.arguments import UsageError, add_record_options, number
 from sdofcore.cli.methods import OPTIONS, SUPPORTS, fit_file, misuse, read_file
 from sdofcore.cli.pages import check_page, write_page
 from sdofcore.cli.terminal import progress_bar, show
+from sdofcore.curves.fit import fit_response
+from sdofcore.curves.read import holds_response, read_response
 from sdofcore.modal.identify import identify
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="a table, a sound, or an instrument's own file")
-    add_record_options(parser)
+    add_record_options(parser, "curve")
     parser.add_argument(
         "--window", type=number, nargs=2, metavar=("T0", "T1"), help="use the samples between these times"
     )
@@ -33,9 +35,26 @@ def run(options: argparse.Namespace) -> int:
     if complaint := misuse(options):
         raise UsageError(complaint)
     with progress_bar() as progress:
-        text, summary = (_identify if options.method == "identify" else fit_file)(options, progress)
+        fit = fit_file if options.method != "identify" else _curve if _is_curve(options) else _identify
+        text, summary = fit(options, progress)
     show(json.dumps(summary, indent=2, allow_nan=False) if options.json else text, sys.stdout)
     return 0
+
+
+def _is_curve(options: argparse.Namespace) -> bool:
+    if options.kind or options.rate:
+        return options.kind == "curve"
+    return holds_response(options.file)
+
+
+def _curve(options: argparse.Namespace, progress: Progress) -> tuple[str, dict[str, object]]:
+    for name in ("rate", "window", "report"):
+        if getattr(options, name) is not None:
+            raise UsageError(f"--{name} does not apply to a curve against frequency; leave it out")
+    reading, fitting = stage(progress, 0.0, 0.2), stage(progress, 0.2, 1.0)
+    response = read_response(options.file, channel=options.channel, force=options.force, progress=reading)
+    result = fit_response(response, band=options.band, quantity=options.quantity, progress=fitting)
+    return str(result), result.to_dict()
 
 
 def _identify(options: argparse.Namespace, progress: Progress) -> tuple[str, dict[str, object]]:

@@ -41,6 +41,8 @@ _OTHER_UNITS = (
     "мв",
     "гц",
 )
+# Those of frequency responses and power spectra, such as g/N and (m/s²)².
+_SPECTRAL_UNIT = r"\(?(?:m?g|m?m(?:/s\^?2?)?|m?v|n)\)?(?:/n|/lbf|\^?2/hz)|\(.+\)\^?2"
 _WORDS = {
     "acceleration": r"acc[xyz]?|ac+el\w*|beschl\w*|a ?[xyz]|gf[xyz]|g force|\w*ускорени\w|\w*加速度\w*",
     "velocity": r"vel[xyz]?|veloc\w*|gyr\w*|geschw\w*|vitesse|v[xyz]|\w*скорость|速度",
@@ -106,7 +108,8 @@ def quantity_of(name: str, unit: str) -> str | None:
 
 
 def is_unit(text: str) -> bool:
-    return bool(seconds_in(text) or quantity_of_unit(text)) or folded(text) in _OTHER_UNITS
+    is_other = folded(text) in _OTHER_UNITS or re.fullmatch(_SPECTRAL_UNIT, folded(text))
+    return bool(seconds_in(text) or quantity_of_unit(text) or is_other)
 
 
 def bare_unit(text: str) -> str:

@@ -95,18 +95,18 @@ def read(source: Source) -> list[Block]:
 
 def _spectra(data: bytes, sets: list[_DataSet]) -> list[Block]:
     """A block for each kind of function and each axis, with the frequency first."""
-    together: dict[tuple, list[_DataSet]] = defaultdict(list)
-    for function in _SPECTRA:
-        for s in sets:
-            if s.function == function and not (function == _GENERAL and s.is_along_time):
-                together[function, s.start, s.step, s.count, s.is_even or s.offset].append(s)
-    check_samples(sum(s.count for members in together.values() for s in members))
+    wanted = [s for kind in _SPECTRA for s in sets if s.function == kind and not (kind == _GENERAL and s.is_along_time)]
+    check_samples(sum(s.count for s in wanted))
+    together: dict[tuple, list[tuple[_DataSet, np.ndarray, np.ndarray]]] = defaultdict(list)
+    for s in wanted:
+        axis, values = _values(data, s)
+        together[s.function, s.start, s.step, s.count, axis.tobytes()].append((s, axis, values))
     blocks = []
-    for first, *others in together.values():
-        check_columns(len(others) + 1)
-        axis, values = _values(data, first)
+    for members in together.values():
+        check_columns(len(members))
+        first, axis, _ = members[0]
         axis = first.start + first.step * np.arange(first.count) if first.is_even else axis
-        block = _block([first, *others], [values, *(_values(data, s)[1] for s in others)])
+        block = _block([s for s, _, _ in members], [values for _, _, values in members])
         columns = [Column("Frequency", axis, first.abscissa_unit or "Hz"), *block.columns]
         blocks.append(replace(block, columns=columns, title=_SPECTRA[first.function], tabular=False))
     return blocks
