@@ -1,4 +1,4 @@
-from . import plotting
+from . import plotting, series
 from ._numerics.processes import WorkerDiedError, WorkerProcess
 from ._numerics.segments import MIN_SEGMENT_SAMPLES
 from ._numerics.threads import core_count
@@ -6,6 +6,10 @@ from .classical.common import ClassicalFit
 from .classical.half_power import half_power
 from .classical.random_decrement import random_decrement
 from .classical.ssi import ssi
+from .curves.fit import fit_response
+from .curves.read import holds_response, read_response
+from .curves.response import Response
+from .curves.results import CurveFit
 from .equations.beam import BeamFit, fit_beam
 from .equations.beam_modes import beam_oscillators
 from .equations.ode import OdeFit, fit_ode
@@ -15,15 +19,17 @@ from .formatting import to_figures, to_precision, with_interval
 from .gp.band.choice import band_around
 from .gp.dense import Bells, Regression, SquaredExponential, compare_kernels, regress
 from .gp.first_start import compile_ahead
-from .gp.fit import KernelFit, fit_kernel
+from .gp.fit import KernelFit, UnevenFit, fit_kernel
 from .gp.information import Bound, cramer_rao
 from .gp.likelihood import nlml
 from .gp.posterior import Posterior, posterior
 from .gp.prediction import Prediction, predict
 from .gp.segment_fits import SegmentFits, fit_segments
+from .gp.sums.fit import Background, KernelMode, KernelSum, fit_kernel_sum
 from .gp.surface import Descent, descend, likelihood_surface, profile_surface
 from .methods import METHODS, Method
 from .modal.diagnostics import Envelope, SingularValues, fit_envelope, singular_values
+from .modal.doubts import Doubt
 from .modal.identify import identify
 from .modal.results import (
     Backbone,
@@ -32,6 +38,7 @@ from .modal.results import (
     Harmonic,
     Identification,
     Mode,
+    TimeFit,
     Tone,
     Track,
     Widening,
@@ -46,9 +53,11 @@ from .readers.contents import MissingRateError
 from .readers.formats import FILE_SUFFIXES
 from .readers.limits import MAX_FILE_BYTES, MAX_FILE_SAMPLES
 from .readers.read import read_record
-from .record import Record
+from .record import Record, UnevenRecord
 from .responses import free_response, frequency_response, oscillator_of, sine_response
 from .scoring import Score, score_estimate
+from .series.experiment import fit_series
+from .series.results import SeriesFit
 from .simulation import simulate
 from .spectra import Covariance, Spectrum, measure_covariance, measure_spectrum
 from .studies.methods import Comparison, MethodTrials, compare_methods
@@ -63,6 +72,7 @@ __all__ = [
     "METHODS",
     "MIN_SEGMENT_SAMPLES",
     "Backbone",
+    "Background",
     "BeamFit",
     "Bells",
     "Bound",
@@ -70,7 +80,9 @@ __all__ = [
     "Comparison",
     "Covariance",
     "Curve",
+    "CurveFit",
     "Descent",
+    "Doubt",
     "Envelope",
     "FieldFit",
     "FieldMode",
@@ -80,6 +92,8 @@ __all__ = [
     "HybridFit",
     "Identification",
     "KernelFit",
+    "KernelMode",
+    "KernelSum",
     "Landscape",
     "Method",
     "MethodTrials",
@@ -93,17 +107,22 @@ __all__ = [
     "Record",
     "RefusalError",
     "Regression",
+    "Response",
     "Scatter",
     "Score",
     "SegmentFits",
     "SegmentTrials",
+    "SeriesFit",
     "SingularValues",
     "Spectrum",
     "SquaredExponential",
     "Surface",
+    "TimeFit",
     "Tone",
     "Track",
     "Trials",
+    "UnevenFit",
+    "UnevenRecord",
     "Widening",
     "WorkerDiedError",
     "WorkerProcess",
@@ -119,13 +138,17 @@ __all__ = [
     "fit_envelope",
     "fit_hybrid",
     "fit_kernel",
+    "fit_kernel_sum",
     "fit_neural_field",
     "fit_ode",
+    "fit_response",
     "fit_segments",
+    "fit_series",
     "flow_posterior",
     "free_response",
     "frequency_response",
     "half_power",
+    "holds_response",
     "identify",
     "likelihood_surface",
     "mac",
@@ -139,10 +162,12 @@ __all__ = [
     "profile_surface",
     "random_decrement",
     "read_record",
+    "read_response",
     "regress",
     "reproduce_paper",
     "review",
     "score_estimate",
+    "series",
     "simulate",
     "simulate_beam",
     "simulate_forced",

@@ -17,10 +17,13 @@ from numpy.typing import ArrayLike
 from sdofcore._numerics.arrays import Floats
 from sdofcore._numerics.checks import one_of, positive
 from sdofcore._numerics.compiled import inlined, kernel
+from sdofcore._numerics.simd import any_negative, where_negative
 from sdofcore.errors import RefusalError
 
 # a11, a12, a21, a22, q11, q12, q22, with the measured component of the state first.
 Transition = tuple[float, float, float, float, float, float, float]
+
+_BELOW_ONE = math.nextafter(1.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -94,25 +97,28 @@ def is_velocity(quantity: str | None) -> bool:
 
 @inlined
 def damped_phases(theta: float, zeta: float) -> tuple[float, float]:
-    """exp(−ζθ)·c and exp(−ζθ)·g, which continue smoothly through ζ = 1."""
-    if zeta < 1:
-        root = math.sqrt((1 - zeta) * (1 + zeta))
+    """exp(−ζθ)·c and exp(−ζθ)·g, which continue smoothly through ζ = 1. Like the rest, it also takes lanes."""
+    # At critical damping, the tiny root turns gap / (2·root) into its limit θ.
+    root = math.sqrt(abs((1 - zeta) * (1 + zeta))) + 1e-150
+    c = g = root
+    if any_negative(zeta - 1):
         decay = math.exp(-zeta * theta)
-        return decay * math.cos(theta * root), decay * math.sin(theta * root) / root
-    root = math.sqrt((zeta - 1) * (zeta + 1))
-    # In terms of the slow pole, since cosh and sinh overflow where their product with the decay does not.
-    slow = math.exp(-theta / (zeta + root))
-    gap = -math.expm1(-2 * theta * root)
-    return slow * (1 - gap / 2), slow * (gap / (2 * root) if root > 0 else theta)
+        c, g = decay * math.cos(theta * root), decay * math.sin(theta * root) * (1 / root)
+    if any_negative(_BELOW_ONE - zeta):
+        # In terms of the slow pole, since cosh and sinh overflow where their product with the decay does not.
+        slow = math.exp(-theta * (1 / (zeta + root)))
+        gap = -math.expm1(-2 * theta * root)
+        c, g = where_negative(zeta - 1, c, slow * (1 - gap / 2)), where_negative(zeta - 1, g, slow * gap * (0.5 / root))
+    return c, g
 
 
 @inlined
 def _forcing_series(theta: float, zeta: float) -> tuple[float, float]:
     """q11 and q22 from the Taylor series of the Lyapunov equation, for steps where I − AAᵀ cancels."""
-    t11, t12, t22 = 0.0, 0.0, 4 * zeta * theta
+    t11, t12, t22 = 0 * theta, 0 * theta, 4 * zeta * theta
     q11, q22 = t11, t22
     for order in range(2, 18):
-        step = theta / order
+        step = theta * (1 / order)
         t11, t12, t22 = (
             2 * t12 * step,
             (t22 - t11 - 2 * zeta * t12) * step,
@@ -123,15 +129,25 @@ def _forcing_series(theta: float, zeta: float) -> tuple[float, float]:
     return q11, q22
 
 
-@kernel
-def transition(theta: float, zeta: float, velocity: bool) -> Transition:
+@inlined
+def scaled_transition(theta: float, zeta: float, variance: float, velocity: bool, precise: bool) -> Transition:
+    """For a stationary covariance of `variance`·I. Unless `precise`, Q is good only to 1e-16 of that."""
     c, g = damped_phases(theta, zeta)
-    q12 = 2 * zeta * g * g
-    if theta * (1 + 2 * zeta) < 0.2:
-        q11, q22 = _forcing_series(theta, zeta)
-    else:
+    a11, a22, q12 = c + zeta * g, c - zeta * g, 2 * zeta * g * g
+    if precise:
         even = -math.expm1(-2 * zeta * theta) - zeta * q12
         q11, q22 = even - 2 * zeta * c * g, even + 2 * zeta * c * g
+        excess = theta * (1 + 2 * zeta) - 0.2
+        if any_negative(excess):
+            short11, short22 = _forcing_series(theta, zeta)
+            q11, q22 = where_negative(excess, short11, q11), where_negative(excess, short22, q22)
+    else:
+        q11, q22 = 1 - a11 * a11 - g * g, 1 - a22 * a22 - g * g
     if velocity:
-        return c - zeta * g, -g, g, c + zeta * g, q22, q12, q11
-    return c + zeta * g, g, -g, c - zeta * g, q11, q12, q22
+        return a22, -g, g, a11, variance * q22, variance * q12, variance * q11
+    return a11, g, -g, a22, variance * q11, variance * q12, variance * q22
+
+
+@kernel
+def transition(theta: float, zeta: float, velocity: bool) -> Transition:
+    return scaled_transition(float(theta), float(zeta), 1.0, velocity, True)

@@ -3,17 +3,19 @@
 import math
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import Any, overload
 
 import numpy as np
 import scipy
+from numpy.typing import ArrayLike
 from scipy import linalg
 
 from sdofcore._numerics.arrays import Floats
 from sdofcore._numerics.checks import noise_ratio, not_negative, one_of, positive
 from sdofcore._numerics.compiled import kernel
 from sdofcore._numerics.threads import slices
-from sdofcore.oscillator import Oscillator, transition
-from sdofcore.record import Record
+from sdofcore.oscillator import Oscillator, is_velocity, transition
+from sdofcore.record import Record, UnevenRecord, checked_times
 
 MAX_SIMULATED_SAMPLES = 100_000_000
 # The paper steps at 4096 Hz and keeps every eighth sample.
@@ -29,10 +31,17 @@ _MOST_STEPS = 2_000_000_000
 _CHUNK_STEPS = 1 << 16
 
 
-def simulate(
+@overload
+def simulate(system: Oscillator, *, duration: float, **options: Any) -> Record: ...
+@overload
+def simulate(system: Oscillator, *, times: ArrayLike, **options: Any) -> UnevenRecord: ...
+@overload
+def simulate(system: Oscillator, **options: Any) -> Record: ...
+def simulate(  # type: ignore[misc]
     system: Oscillator,
     *,
-    duration: float,
+    duration: float | None = None,
+    times: ArrayLike | None = None,
     sample_rate: float = 512.0,
     noise: float = 0.0,
     scheme: str = "exact",
@@ -44,7 +53,7 @@ def simulate(
     cubic: float = 0.0,
     anti_alias: float | None = None,
     missing: float = 0.0,
-) -> Record:
+) -> Record | UnevenRecord:
     """The stationary response to a white force. Each keyword from `second_mode` on breaks one of the assumptions.
 
     One seed gives the same draws whatever the parameters, and a longer record appends to a shorter.
@@ -52,6 +61,8 @@ def simulate(
     Args:
         system: The oscillator.
         duration: The record's length in seconds.
+        times: In place of a duration and a rate, any times. They give an `UnevenRecord`, sampled exactly, and so
+            without `force_memory`, `cubic` or `anti_alias`.
         sample_rate: Samples per second.
         noise: White measurement noise, as a share of the measured variance.
         scheme: "exact" samples the continuous process; "zoh" holds the force for an eighth of a sample, as the paper
@@ -66,7 +77,10 @@ def simulate(
             at 0.45 of the rate.
         missing: The share of samples lost, four at a time.
     """
-    count = positive("duration", duration) * positive("sample_rate", sample_rate)
+    if (duration is None) == (times is None):
+        raise ValueError("give either duration or times")
+    moments = None if times is None else np.sort(checked_times(times))
+    count = positive("duration", duration) * positive("sample_rate", sample_rate) if moments is None else moments.size
     if not 0.5 < count <= MAX_SIMULATED_SAMPLES:
         raise ValueError(
             f"duration={duration} is {count:.3g} samples at sample_rate={sample_rate}; "
@@ -79,10 +93,24 @@ def simulate(
     frequency, amplitude = _checked_tone(tone)
     if not not_negative("missing", missing) < 1:
         raise ValueError(f"missing={missing} is out of range; give a share from 0 to below 1")
+    if moments is not None:
+        stepped = {
+            "force_memory": memory,
+            "cubic": cubic,
+            "anti_alias": anti_alias,
+            "scheme": scheme != "exact" and scheme,
+        }
+        for name, value in stepped.items():
+            if value:
+                raise ValueError(f"{name}={value!r} needs even steps; leave it out, or give duration in place of times")
     others = (second_mode.sigma_f if second_mode else 0.0, amplitude / math.sqrt(2))
     noise_deviation = math.sqrt(noise_ratio(noise)) * math.hypot(system.sigma_f, *others)
 
     def respond(mode: Oscillator, draws: np.random.Generator, deviation: float, cubic: float) -> Floats:
+        if moments is not None:
+            phases, normals_at = np.diff(moments) * mode.omega_n, draws.standard_normal((moments.size, 3))
+            clean = draw_at_steps(phases, mode.zeta, is_velocity(quantity), normals_at)
+            return mode.sigma_f * clean + deviation * normals_at[:, 2]
         theta = mode.omega_n / sample_rate
         if not (memory or cubic or cutoff):
             matrices = (_held_matrices if scheme == "zoh" else exact_matrices)(theta, mode.zeta, derivative == 1)
@@ -105,13 +133,12 @@ def simulate(
         values += respond(second_mode, second_draws, 0.0, 0.0)
     if amplitude:
         passed = 1 / math.hypot(1, (frequency / (cutoff * sample_rate)) ** FILTER_ORDER) if cutoff else 1.0
-        values += (
-            passed
-            * amplitude
-            * np.sin(math.tau * (frequency / sample_rate * np.arange(values.size) + tone_draws.random()))
-        )
+        cycles = frequency / sample_rate * np.arange(values.size) if moments is None else frequency * moments
+        values += passed * amplitude * np.sin(math.tau * (cycles + tone_draws.random()))
     if missing:
         values[(gap_draws.random(-(-values.size // _GAP)) < missing).repeat(_GAP)[: values.size]] = np.nan
+    if moments is not None:
+        return UnevenRecord(moments, values, quantity=quantity, name=quantity)
     return Record(values, sample_rate, quantity=quantity, name=quantity)
 
 
@@ -192,6 +219,21 @@ def run_recursion(step: Floats, forcing: Floats, noise: float, draws: Floats, st
             push2 + step[1, 0] * first + step[1, 1] * second,
         )
     state[0], state[1] = first, second
+
+
+@kernel
+def draw_at_steps(phases: Floats, zeta: float, velocity: bool, normals: Floats) -> Floats:
+    """A stationary signal of unit variance, with ω·dt of `phases` between its samples, from two `normals` a sample."""
+    signal = np.empty(len(normals))
+    signal[0], second = normals[0, 0], normals[0, 1]
+    for t in range(1, signal.size):
+        a11, a12, a21, a22, q11, q12, q22 = transition(phases[t - 1], zeta, velocity)
+        root = math.sqrt(max(q11, 0.0))
+        shared = q12 / root if root > 0 else 0.0
+        own = math.sqrt(max(q22 - shared**2, 0.0))
+        signal[t] = a11 * signal[t - 1] + a12 * second + root * normals[t, 0]
+        second = a21 * signal[t - 1] + a22 * second + shared * normals[t, 0] + own * normals[t, 1]
+    return signal
 
 
 def stepped_response(

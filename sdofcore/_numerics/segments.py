@@ -19,7 +19,7 @@ from sdofcore._numerics.fourier import hann_power, lag_sums
 from sdofcore._numerics.simd import LANES, load, repeat, store
 from sdofcore._numerics.threads import parallel_map, slices
 from sdofcore.errors import RefusalError
-from sdofcore.record import Record
+from sdofcore.record import AnyRecord, Record
 
 # Up to this length, the whole of S costs little more than its lag sums would by the FFT.
 _SHORT = 384
@@ -186,7 +186,7 @@ def _cut(record: Record, length: int, mean: float | None) -> Segments:
     return Segments(scaled[:whole].reshape(-1, length), scaled[whole:], mean, scale, has_gaps)
 
 
-def check_varies(record: Record) -> None:
+def check_varies(record: AnyRecord) -> None:
     values = record.values.ravel()
     present = values.size - np.count_nonzero(np.isnan(values))
     if present < MIN_SEGMENT_SAMPLES:

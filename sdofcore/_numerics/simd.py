@@ -6,7 +6,7 @@ filters side by side in registers, on any processor. A plain number that meets l
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from llvmlite import ir
@@ -18,7 +18,14 @@ LANES = 8
 Lanes: TypeAlias = Any  # exists only in compiled code
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_BITS = ir.VectorType(ir.IntType(64), LANES)
 _POSITION = ir.IntType(32)
+# Adding this leaves a whole number in a float's lowest bits.
+_SHIFTER = 1.5 * 2.0**52
+# Each is a part with few enough bits that its multiples are exact, and the rest.
+_LOG_2, _PI = (0.6931471803691238, 1.9082149292705877e-10), (3.1415926534682512, 1.2154201013012384e-10)
+# A lane's exponential is 0 below this, since products that underflow are slow.
+_LEAST_EXPONENT = -100.0
 
 
 class _LanesType(types.Type):
@@ -69,6 +76,60 @@ def _mathematics(name: str) -> Callable[..., Any]:
     return lambda builder, *values: _call(builder, name, _VECTOR, *values)
 
 
+def _constant(number: float) -> Any:
+    return _VECTOR([number] * LANES)
+
+
+def _times_plus(builder: Any, first: Any, second: Any, added: Any) -> Any:
+    return _call(builder, "fmuladd", _VECTOR, first, second, added)
+
+
+def _polynomial(builder: Any, x: Any, coefficients: Sequence[float]) -> Any:
+    """By Estrin's scheme, whose halves need not wait for each other."""
+    if len(coefficients) == 1:
+        return _constant(coefficients[0])
+    even, odd = (_polynomial(builder, builder.fmul(x, x), coefficients[first::2]) for first in (0, 1))
+    return _times_plus(builder, odd, x, even)
+
+
+def _reduced(builder: Any, x: Any, period: tuple[float, float]) -> tuple[Any, Any]:
+    """x less the nearest multiple of `period`, and bits that end in that multiple."""
+    shifted = _times_plus(builder, x, _constant(1 / sum(period)), _constant(_SHIFTER))
+    multiple = builder.fsub(shifted, _constant(_SHIFTER))
+    for part in period:
+        x = _times_plus(builder, multiple, _constant(-part), x)
+    return x, builder.bitcast(shifted, _BITS)
+
+
+def _exponential(less: float) -> Callable[..., Any]:
+    """eˣ − `less`, for x under 700. LLVM's own exp, sin and cos would call the C library lane by lane."""
+
+    def emit(builder: Any, x: Any) -> Any:
+        rest, bits = _reduced(builder, x, _LOG_2)
+        rise = builder.fmul(rest, _polynomial(builder, rest, [1 / math.factorial(k) for k in range(1, 14)]))
+        power = builder.bitcast(builder.shl(builder.add(bits, _BITS([1023] * LANES)), _BITS([52] * LANES)), _VECTOR)
+        result = _times_plus(builder, power, rise, builder.fsub(power, _constant(less)))
+        return builder.select(builder.fcmp_ordered("<", x, _constant(_LEAST_EXPONENT)), _constant(0 - less), result)
+
+    return emit
+
+
+def _sinusoid(odd: int) -> Callable[..., Any]:
+    """The sine if `odd` is 1, and the cosine if it is 0."""
+
+    def emit(builder: Any, x: Any) -> Any:
+        rest, bits = _reduced(builder, x, _PI)
+        # Past 2⁵¹ a float has no phase left, and the series must only stay finite.
+        is_reduced = builder.fcmp_ordered("<", _call(builder, "fabs", _VECTOR, rest), _constant(2.0))
+        rest = builder.select(is_reduced, rest, _constant(0.0))
+        series = [(-1) ** k / math.factorial(2 * k + odd) for k in range(11)]
+        result = _polynomial(builder, builder.fmul(rest, rest), series)
+        unsigned = builder.bitcast(builder.fmul(result, rest) if odd else result, _BITS)
+        return builder.bitcast(builder.xor(unsigned, builder.shl(bits, _BITS([63] * LANES))), _VECTOR)
+
+    return emit
+
+
 for _operator, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
     _define(getattr(operator, _operator), 2, _arithmetic(_instruction))
     _define(getattr(operator, f"i{_operator}"), 2, _arithmetic(_instruction))
@@ -76,6 +137,10 @@ _define(operator.neg, 1, _arithmetic("fneg"))
 _define(abs, 1, _mathematics("fabs"))
 _define(math.sqrt, 1, _mathematics("sqrt"))
 _define(math.log, 1, _mathematics("log"))
+_define(math.exp, 1, _exponential(0.0))
+_define(math.expm1, 1, _exponential(1.0))
+_define(math.sin, 1, _sinusoid(1))
+_define(math.cos, 1, _sinusoid(0))
 _define(min, 2, _mathematics("minnum"))
 _define(max, 2, _mathematics("maxnum"))
 
@@ -90,6 +155,30 @@ def repeat(_: Any, number: Any) -> Any:
 def largest(_: Any, lanes: Any) -> Any:
     """The largest lane that is not NaN."""
     return types.float64(_TYPE), lambda _, builder, __, x: _call(builder, "vector.reduce.fmax", ir.DoubleType(), *x)
+
+
+@intrinsic
+def any_negative(_: Any, x: Any) -> Any:
+    """Whether a plain number, or any lane, is below 0."""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        below = builder.fcmp_ordered("<", values[0], values[0].type(None))
+        if x != _TYPE:
+            return below
+        mask = ir.IntType(LANES)
+        return builder.icmp_unsigned("!=", builder.bitcast(below, mask), mask(0))
+
+    return types.boolean(x), lower
+
+
+@intrinsic
+def where_negative(_: Any, x: Any, chosen: Any, otherwise: Any) -> Any:
+    """`chosen` where x is below 0, and else `otherwise`. All three are plain floats, or all are lanes."""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", values[0], values[0].type(None)), *values[1:])
+
+    return (x(x, x, x), lower) if x == chosen == otherwise else None
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -31,12 +31,18 @@ def find_problems(likelihood: Likelihood) -> tuple[str, ...]:
 
 
 def residual_problems(
-    residuals: Floats, inflation: float, steady: Floats | None = None, burstiness: float = 1.0
+    residuals: Floats,
+    inflation: float,
+    steady: Floats | None = None,
+    burstiness: float = 1.0,
+    *,
+    rings: bool = False,
+    model: str = "one oscillator",
 ) -> tuple[str, ...]:
     """How rows of residuals depart from steady white noise, whose energy varies `inflation` times less than theirs.
 
     Where only some of them should keep one size, those are given as `steady`. Bursts multiply the variance of chance
-    correlations by `burstiness`.
+    correlations by `burstiness`. `rings` says that another test has already found them correlated.
     """
     count, length = residuals.shape
     if not np.isnan(residuals.min()):
@@ -49,9 +55,9 @@ def residual_problems(
     sums[1:] /= math.sqrt(burstiness)
 
     problems = []
-    if _correlation_chance(sums, pairs) < _CORRELATION_ALARM or _peak_chance(sums, present) < _PEAK_ALARM:
+    if rings or _correlation_chance(sums, pairs) < _CORRELATION_ALARM or _peak_chance(sums, present) < _PEAK_ALARM:
         problems.append(
-            "The residuals are correlated, so one oscillator describes the record only roughly: "
+            f"The residuals are correlated, so {model} describes the record only roughly: "
             "another mode, a tone, a coloured force, a filter or aliasing would do this."
         )
         # Correlated residuals swell and fade by chance, however steady the forcing is.

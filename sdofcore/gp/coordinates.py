@@ -13,7 +13,7 @@ from sdofcore._numerics.arrays import Floats
 from sdofcore._numerics.compiled import inlined, kernel
 from sdofcore.oscillator import Transition, transition
 
-_MOST_ZETA = 50.0
+MOST_ZETA = 50.0
 MOST_NOISE = 60.0
 
 
@@ -22,7 +22,7 @@ def search_bounds(length: int, samples: int) -> Floats:
     return np.array(
         [
             [math.log(0.02 / length), math.log(1e-3 / samples), 0.0],
-            [math.log(math.pi), math.log(_MOST_ZETA), MOST_NOISE],
+            [math.log(math.pi), math.log(MOST_ZETA), MOST_NOISE],
         ]
     )
 

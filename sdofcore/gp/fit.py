@@ -2,10 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cache
-
-from scipy import optimize, special
+from dataclasses import dataclass, field, replace
+from typing import overload
 
 from sdofcore._numerics.checks import confidence, one_of
 from sdofcore._numerics.segments import MIN_SEGMENT_SAMPLES, segment_length
@@ -18,17 +16,18 @@ from sdofcore.gp.band.segments import least_variances
 from sdofcore.gp.coordinates import at_boundary, from_points, to_points
 from sdofcore.gp.dependence import estimate_inflation
 from sdofcore.gp.information import Bound, cramer_rao
+from sdofcore.gp.intervals import allowed_rise, reach_of_rise
 from sdofcore.gp.likelihood import Likelihood, prepare
 from sdofcore.gp.newton import Minimum
-from sdofcore.gp.optimum import bounds_of, descend, optima, optimal_point, optimum, stands_out
+from sdofcore.gp.optimum import descend, optima, optimal_point, optimum, stands_out
+from sdofcore.gp.sums.fit import KernelSum, describe, warnings_of
+from sdofcore.gp.sums.likelihood import search_once
 from sdofcore.oscillator import Oscillator
-from sdofcore.record import Record
+from sdofcore.record import AnyRecord, Record, UnevenRecord
 from sdofcore.spectra import Covariance, Spectrum, measure_covariance, measure_spectrum
 
 # The mean, σ_f, ω, ζ and the noise.
 _FITTED = 5
-# Set by simulation, so that records of one to five cycles keep their coverage.
-_FREEDOM_PER_CYCLE = 2.5
 # The paper's segments last 25 decay times. Under 8 their fits are much biased, and under 30 of them make no histogram.
 _AMPLE_DECAY_TIMES, _LEAST_DECAY_TIMES, _AMPLE_SEGMENTS = 25, 8, 30
 
@@ -145,21 +144,56 @@ class KernelFit(Printed):
         rows = estimate_rows(self, units)
         rows.append(("sigma_f", to_figures(self.system.sigma_f, 4), "", record.units[0]))
         rows.append(("noise", to_figures(100 * self.noise), "", f"% of the {'band' if self.band else 'variance'}"))
-        warnings = [f"Not adequate. {' '.join(self.problems)}"] if self.problems else []
-        if not self.converged:
-            warnings.append("Not converged: the search failed or ended at a boundary.")
         cut = "" if self.segment_duration is None else f" in segments of {self.segment_duration:g} {record.time_unit}"
         if self.band:
             cut = f" on {to_figures(self.band[0], 4)} to {to_figures(self.band[1], 4)} {record.frequency_unit}"
         return Table(
             f"Kernel fit to {record.samples} samples{cut}",
             [("", "estimate", "95% interval", "unit"), *rows],
-            warnings,
+            warnings_of(self),
         )
 
 
+@dataclass(frozen=True, repr=False)
+class UnevenFit(KernelFit):
+    """The most likely oscillator at uneven times. What needs a rate, such as `spectrum`, is refused.
+
+    `aliases` are other frequencies that fit as well, and `notes` name them. `searched` is the range of frequency.
+    """
+
+    record: UnevenRecord = field(compare=False)  # type: ignore[assignment]
+    _sum: KernelSum = field(kw_only=True)
+
+    @property
+    def aliases(self) -> tuple[float, ...]:
+        return self._sum.modes[0].aliases
+
+    @property
+    def searched(self) -> tuple[float, float]:
+        return self._sum.searched
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self._sum.notes
+
+    def interval(self, name: str, level: float = 0.95) -> tuple[float, float]:
+        return self._sum.modes[0].interval(name, level)
+
+    def table(self) -> Table:
+        title = f"Kernel fit to {self.record.samples} samples at uneven times"
+        return replace(super().table(), title=title, notes=self.notes)
+
+
+@overload
 def fit_kernel(
     record: Record, *, segment_duration: float | None = None, band: Sequence[float] | None = None
+) -> KernelFit: ...
+@overload
+def fit_kernel(
+    record: UnevenRecord, *, segment_duration: None = None, band: Sequence[float] | None = None
+) -> UnevenFit: ...
+def fit_kernel(
+    record: AnyRecord, *, segment_duration: float | None = None, band: Sequence[float] | None = None
 ) -> KernelFit:
     """Minimise the NLML, summed over segments, in frequency, damping, amplitude and noise. It needs no first guess.
 
@@ -169,7 +203,14 @@ def fit_kernel(
         segment_duration: The length of the segments, which count as independent. By default there is one.
         band: A range (low, high) of frequency to fit alone, which leaves out other modes, filters and drift. Its
             Fourier bins are pooled over the uncut record, so the estimate is the same for any `segment_duration`.
+            At uneven times it is the range to search, as in `fit_kernel_sum`, and every sample still counts.
     """
+    if isinstance(record, UnevenRecord):
+        whole = describe(search_once(record, segment_duration, band), record)
+        system = Oscillator(whole.modes[0].omega_n, whole.modes[0].zeta, whole.modes[0].sigma_f)
+        shared = {name: getattr(whole, name) for name in ("mean", "noise", "nlml", "converged", "problems", "record")}
+        ends = None if band is None else (float(band[0]), float(band[1]))
+        return UnevenFit(system, **shared, segment_duration=None, band=ends, _sum=whole)
     if band is not None:
         return _band_fit(prepare_band(record, band, segment_duration), record, segment_duration, band)
     likelihood = prepare(record, segment_duration)
@@ -181,7 +222,7 @@ def fit_kernel(
         mean=likelihood.segments.mean,
         noise=ratio / (1 + ratio),
         nlml=best.value + likelihood.unscaling,
-        converged=best.converged and not at_boundary(best.x, bounds_of(likelihood)),
+        converged=best.converged and not at_boundary(best.x, likelihood.bounds()),
         problems=find_problems(likelihood),
         record=record,
         segment_duration=segment_duration,
@@ -214,7 +255,7 @@ def profile_interval(likelihood: Likelihood, axis: int, level: float) -> tuple[f
     if not stands_out(likelihood):
         return 0.0, math.inf
     found = optima(likelihood)
-    rise = _allowed_rise(likelihood.samples, likelihood.samples * math.exp(found[0].x[0]) / math.tau, level)
+    rise = allowed_rise(likelihood.samples, _FITTED, likelihood.samples * math.exp(found[0].x[0]) / math.tau, level)
     rise *= estimate_inflation(likelihood, axis)
     # Among many optima the best is partly luck, so a close rival gets its whole span and a wider margin.
     rivals = [minimum for minimum in found if minimum.value - found[0].value < 2 * rise]
@@ -222,23 +263,13 @@ def profile_interval(likelihood: Likelihood, axis: int, level: float) -> tuple[f
     return math.exp(min(ends)), math.exp(max(ends))
 
 
-def _allowed_rise(samples: int, cycles: float, level: float) -> float:
-    """χ²/2 for a long record; more, by Student's t, for one of few samples or few cycles."""
-    freedom = samples - _FITTED
-    for_samples, for_cycles = special.stdtrit([freedom, 1 + _FREEDOM_PER_CYCLE * cycles], (1 + level) / 2) ** 2
-    return max(samples * math.log1p(for_samples / freedom), for_cycles) / 2
-
-
 def _profile_end(likelihood: Likelihood, best: Minimum, axis: int, rise: float, side: int) -> float:
-    bounds = bounds_of(likelihood)
+    bounds = likelihood.bounds()
     room = abs(bounds[int(side > 0), axis] - best.x[axis])
     inside = best.x
 
-    @cache
-    def excess(distance: float) -> float:
+    def rise_at(distance: float) -> float:
         nonlocal inside
-        if distance == 0:
-            return -1.0
         held = bounds.copy()
         held[:, axis] = best.x[axis] + side * distance
         # Carry the noise ratio over, not u, whose meaning shifts with θ and ζ.
@@ -246,12 +277,6 @@ def _profile_end(likelihood: Likelihood, best: Minimum, axis: int, rise: float, 
         found = descend(likelihood, from_points(point, likelihood.velocity, held)[0], held, tolerance=1e-3)
         if found.value - best.value < rise:
             inside = found.x
-        # The root of the rise is nearly linear in the distance, which suits the root finder.
-        return math.sqrt(max(found.value - best.value, 0.0) / rise) - 1
+        return found.value - best.value
 
-    near, far = 0.0, min(math.sqrt(2 * rise / max(best.hessian[axis, axis], 10.0)), room)
-    while excess(far) < 0:
-        if far == room:
-            return side * math.inf
-        near, far = far, min(far * min(1.05 / (excess(far) + 1 + 1e-9), 2.5), room)
-    return best.x[axis] + side * optimize.brentq(excess, near, far, xtol=2e-3 * far)
+    return best.x[axis] + side * reach_of_rise(rise_at, rise, best.hessian[axis, axis], room)

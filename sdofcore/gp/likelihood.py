@@ -1,8 +1,10 @@
 """The negative log marginal likelihood (NLML) of a record, summed over its segments."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,10 +12,12 @@ import numpy as np
 from sdofcore._numerics.arrays import Floats
 from sdofcore._numerics.checks import noise_ratio
 from sdofcore._numerics.segments import Products, Segments, cut, segment_length
+from sdofcore.gp.coordinates import search_bounds
 from sdofcore.gp.newton import Minimum
 from sdofcore.gp.routes.blocks import BrokenBlock, CompleteBlock
+from sdofcore.gp.sums.samples import check_repeats, read_samples
 from sdofcore.oscillator import Oscillator, is_velocity
-from sdofcore.record import Record
+from sdofcore.record import AnyRecord, Record, UnevenRecord
 
 
 class Likelihood:
@@ -22,6 +26,7 @@ class Likelihood:
     def __init__(self, segments: Segments, velocity: bool) -> None:
         self.segments = segments
         self.velocity = velocity
+        self.length = segments.length
         self.blocks: list[BrokenBlock | CompleteBlock] = []
         self.optima: list[Minimum] = []  # filled by the first search
         self.samples = 0
@@ -34,6 +39,9 @@ class Likelihood:
                 self.blocks.append(CompleteBlock(segments.products if shared else Products(rows[complete]), velocity))
             if (broken := ~complete & (present > 0)).any():
                 self.blocks.append(BrokenBlock(rows if broken.all() else rows[broken], velocity))
+
+    def bounds(self) -> Floats:
+        return search_bounds(self.length, self.samples)
 
     def terms(self, points: Floats) -> tuple[Floats, Floats]:
         """yᵀK⁻¹y and log det K of the scaled values, for unit clean variance."""
@@ -78,16 +86,37 @@ def prepare(record: Record, segment_duration: float | None, mean: float | None =
     return latest
 
 
-def nlml(record: Record, system: Oscillator, *, noise: float = 0.0, segment_duration: float | None = None) -> float:
+def oscillators_of(system: Any) -> list[Oscillator]:
+    systems = list(system) if isinstance(system, list | tuple) else [system]
+    if not systems or not all(isinstance(each, Oscillator) for each in systems):
+        raise ValueError(f"{system!r} is no model; give an Oscillator, or a list of at least one")
+    return systems
+
+
+def nlml(
+    record: AnyRecord,
+    system: Oscillator | Sequence[Oscillator],
+    *,
+    noise: float = 0.0,
+    segment_duration: float | None = None,
+) -> float:
     """The negative log marginal likelihood, −log p(values | system), with zero mean and the values as given.
 
     Args:
         record: One channel of ambient displacement or velocity.
-        system: The oscillator, with its amplitude.
-        noise: White measurement noise, as a share of the measured variance.
+        system: The oscillator, with its amplitude; or a list of them, which is their sum.
+        noise: White measurement noise, as a share of the measured variance. An uneven record's errors are added to it.
         segment_duration: The length of the segments, which count as independent. Samples left over count as one more.
     """
-    point = np.array([[system.omega_n / record.sample_rate, system.zeta, noise_ratio(noise)]])
+    systems, ratio = oscillators_of(system), noise_ratio(noise)
+    if isinstance(record, UnevenRecord) or len(systems) > 1:
+        check_repeats(record, ratio)
+        scale = math.hypot(*(each.sigma_f for each in systems))
+        samples = read_samples(record, is_velocity(record.quantity), 0.0, scale, segment_duration)
+        rows = [number for each in systems for number in (each.omega_n, each.zeta, (each.sigma_f / scale) ** 2)]
+        return float(samples.nlml(samples.terms(np.array([[0.0, ratio, *rows]])))[0]) + samples.unscaling
+    system = systems[0]
+    point = np.array([[system.omega_n / record.sample_rate, system.zeta, ratio]])
     likelihood = prepare(record, segment_duration, mean=0.0)
     energy, log_det = likelihood.terms(point)
     scaled_energy = energy[0] * (likelihood.segments.scale / system.sigma_f) ** 2

@@ -23,6 +23,12 @@ def with_noise_refitted(likelihood: Likelihood, points: Floats) -> tuple[Floats,
     return _refit(likelihood, points)[:2]
 
 
+def best_noise(likelihood: Likelihood, points: Floats) -> tuple[Floats, Floats]:
+    """The noise ratio at which each point is most likely, and the σ_f that goes with it."""
+    _, sigma_f, x, _ = _refit(likelihood, points)
+    return to_points(x, likelihood.velocity)[:, 2], sigma_f
+
+
 def grid_with_noise_refitted(likelihood: Likelihood, grid: Floats) -> tuple[Floats, Floats]:
     """The same on a grid of points with shape (θ, ζ, 3), as flat arrays.
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sdofcore._numerics.arrays import Floats
 from sdofcore._numerics.compiled import kernel
-from sdofcore.gp.coordinates import from_points, search_bounds, search_scales, to_points
+from sdofcore.gp.coordinates import from_points, search_scales, to_points
 from sdofcore.gp.likelihood import Likelihood
 from sdofcore.gp.newton import Minimum, minimise
 
@@ -17,10 +17,6 @@ CLEAR_GAIN = 30.0
 _MOST_DESCENTS = 8
 _WAYPOINTS = np.linspace(0, 1, 6)[:, None, None]
 _MOST_NOISE_SHARE = 0.97
-
-
-def bounds_of(likelihood: Likelihood) -> Floats:
-    return search_bounds(likelihood.segments.length, likelihood.samples)
 
 
 def optima(likelihood: Likelihood) -> list[Minimum]:
@@ -55,7 +51,7 @@ def descend(likelihood: Likelihood, start: Floats, bounds: Floats, tolerance: fl
 
 
 def _search(likelihood: Likelihood) -> list[Minimum]:
-    bounds = bounds_of(likelihood)
+    bounds = likelihood.bounds()
     families = from_points(_start_families(likelihood).reshape(-1, 3), likelihood.velocity, bounds)
     values = likelihood.profiled(to_points(families, likelihood.velocity))[0].reshape(-1, 3)
     # The best noise level for each frequency and damping, and the best of those first.

@@ -11,10 +11,9 @@ import numpy as np
 from sdofcore._numerics.arrays import Floats
 from sdofcore._numerics.checks import confidence, one_of, whole
 from sdofcore.formatting import Printed, Table, estimate_rows
-from sdofcore.gp.likelihood import prepare
-from sdofcore.gp.optimum import bounds_of
 from sdofcore.gp.posterior_grid import Patch, Prior, find_patches, refine
-from sdofcore.record import Record
+from sdofcore.gp.sums.likelihood import prepare_any
+from sdofcore.record import AnyRecord
 from sdofcore.simulation import Seed
 from sdofcore.surface import Surface
 
@@ -55,7 +54,8 @@ class Posterior(Printed, FromQuantiles):
     """`omega_n`, `frequency` and `zeta` are the posterior medians."""
 
     _patches: tuple[Patch, ...]
-    record: Record
+    record: AnyRecord
+    segment_duration: float | None = None
 
     @cached_property
     def _cells(self) -> tuple[list[Floats], Floats]:
@@ -126,22 +126,31 @@ class Posterior(Printed, FromQuantiles):
 
 
 def posterior(
-    record: Record, *, prior: Mapping[str, Any] | None = None, segment_duration: float | None = None
+    record: AnyRecord, *, prior: Mapping[str, Any] | None = None, segment_duration: float | None = None
 ) -> Posterior:
     """The posterior of frequency and damping, with the amplitude and the noise integrated out.
 
     Args:
         record: One channel of ambient displacement or velocity.
         prior: Maps "omega_n" and "zeta" to frozen `scipy.stats` distributions. One left out is log-uniform: ω up to
-            Nyquist, and ζ up to 10.
+            Nyquist, or to the end of an uneven record's search, and ζ up to 10.
         segment_duration: The length of the segments, which count as independent. By default there is one.
     """
-    likelihood, shift = prepare(record, segment_duration), np.array([math.log(record.sample_rate), 0.0])
+    likelihood, rate = prepare_any(record, segment_duration, band=_band_of(prior))
+    shift = np.array([math.log(rate), 0.0])
     given = {one_of("prior", name, _PARAMETERS): each for name, each in (prior or {}).items()}
-    limits = np.minimum(bounds_of(likelihood)[:, :2], [np.inf, math.log(10)]) + shift
+    limits = np.minimum(likelihood.bounds()[:, :2], [np.inf, math.log(10)]) + shift
     priors = [_read_prior(name, given.get(name), *ends) for name, ends in zip(_PARAMETERS, limits.T, strict=True)]
     is_open = "omega_n" in given and given["omega_n"].support()[1] == math.inf
-    return Posterior(find_patches(likelihood, priors, shift, is_open), record)
+    return Posterior(find_patches(likelihood, priors, shift, is_open), record, segment_duration)
+
+
+def _band_of(prior: Mapping[str, Any] | None) -> tuple[float, float] | None:
+    """The frequencies that hold the prior's mass, within which an uneven record is searched."""
+    if not prior or prior.get("omega_n") is None:
+        return None
+    nodes = _read_prior("omega_n", prior["omega_n"], -200.0, 0.0).nodes
+    return math.exp(nodes[0]) / math.tau, math.exp(nodes[-1]) / math.tau
 
 
 def _read_prior(name: str, distribution: Any, low: float, high: float) -> Prior:

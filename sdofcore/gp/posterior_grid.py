@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ from sdofcore.gp.dependence import estimate_inflation
 from sdofcore.gp.likelihood import Likelihood
 from sdofcore.gp.newton import Minimum, minimise
 from sdofcore.gp.noise_profile import with_noise_integrated, with_noise_refitted
-from sdofcore.gp.optimum import bounds_of, optima
+from sdofcore.gp.optimum import optima
+from sdofcore.gp.sums.likelihood import UnevenLikelihood
 
 _NODES, _FEWEST_NODES, _FINER = 31, 11, 8
 _NODES_ACROSS, _MOST_GRIDS = 17, 12
@@ -51,7 +53,7 @@ class Prior(NamedTuple):
 def find_patches(likelihood: Likelihood, priors: list[Prior], shift: Floats, is_open: bool) -> tuple[Patch, ...]:
     """One for each Nyquist zone with any mass. `shift` turns (log θ, log ζ) into the `priors`' coordinates."""
     density = _Density(likelihood, priors, shift)
-    peaks = _peaks_by_zone(density, is_open)
+    peaks = _peaks_by_alias(density) if isinstance(likelihood, UnevenLikelihood) else _peaks_by_zone(density, is_open)
     # Laplace's estimate of each zone's mass is rough, and decides only how many nodes the zone gets, if any.
     masses = np.array([np.log(_widths(found[0])).sum() - found[0].value for found in peaks.values()])
     patches = [
@@ -75,11 +77,11 @@ class _Density:
         thinning = min(likelihood.samples // _PILOT_SAMPLES, len(likelihood.segments.rows) // _LEAST_THINNING)
         self.pilot = likelihood.thinned(thinning) if thinning >= _LEAST_THINNING else None
 
-    def peaks(self, number: int, zone: tuple[float, float]) -> list[Minimum]:
+    def peaks(self, number: int, zone: tuple[float, float], rivals: list[Minimum] | None = None) -> list[Minimum]:
         """Where a descent leads from each optimum's alias in this zone, the `number`th from 0; the best first."""
-        likelihood, priors, bounds = self.likelihood, self.priors, bounds_of(self.likelihood)
+        likelihood, priors, bounds = self.likelihood, self.priors, self.likelihood.bounds()
         bounds[:, 0], bounds[:, 1] = zone, (priors[1].low, priors[1].high)
-        rivals = optima(likelihood)[:3]
+        rivals = rivals or optima(likelihood)[:3]
         points = to_points(np.array([rival.x for rival in rivals]), likelihood.velocity)
         if number:
             theta, zeta = points[:, 0], np.minimum(points[:, 1], 1)
@@ -92,7 +94,7 @@ class _Density:
             prior = sum(each.log_density(inside[:, i] + self.shift[i]) for i, each in enumerate(priors))
             return likelihood.profiled(to_points(x, likelihood.velocity))[0] / self.inflation - np.maximum(prior, -1e30)
 
-        scales = partial(search_scales, length=likelihood.segments.length)
+        scales = partial(search_scales, length=likelihood.length)
         found = [minimise(objective, x, bounds, scales, 0.02) for x in from_points(points, likelihood.velocity, bounds)]
         return sorted(found, key=lambda peak: peak.value)
 
@@ -205,6 +207,15 @@ def _peaks_by_zone(density: _Density, is_open: bool) -> dict[tuple[float, float]
         zone = start, stop if is_open else min(stop, high)
         peaks[zone] = density.peaks(number, zone)
     return peaks
+
+
+def _peaks_by_alias(density: _Density) -> dict[tuple[float, float], list[Minimum]]:
+    """Uneven times have no Nyquist zones, so each optimum that the search kept gets the frequencies nearest to it."""
+    prior, shift = density.priors[0], density.shift[0]
+    rivals = sorted(optima(density.likelihood), key=lambda rival: rival.x[0])
+    places = np.array([rival.x[0] for rival in rivals])
+    edges = [prior.low - shift, *(places[1:] + places[:-1]) / 2, prior.high - shift]
+    return {zone: density.peaks(0, zone, [rival]) for zone, rival in zip(pairwise(edges), rivals, strict=True)}
 
 
 def refine(patch: Patch, top: float) -> tuple[list[Floats], Floats]:

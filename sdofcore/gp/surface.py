@@ -17,12 +17,14 @@ from sdofcore.gp.band.likelihood import BandLikelihood, prepare_band
 from sdofcore.gp.band.whittle import search_bounds as band_bounds
 from sdofcore.gp.coordinates import search_scales
 from sdofcore.gp.dependence import estimate_inflation
-from sdofcore.gp.likelihood import Likelihood, prepare
+from sdofcore.gp.likelihood import Likelihood
 from sdofcore.gp.newton import minimise
 from sdofcore.gp.noise_profile import grid_with_noise_refitted
-from sdofcore.gp.optimum import bounds_of, optimal_point
+from sdofcore.gp.optimum import optimal_point
+from sdofcore.gp.sums.likelihood import prepare_any
+from sdofcore.gp.sums.samples import check_repeats
 from sdofcore.oscillator import Oscillator
-from sdofcore.record import Record
+from sdofcore.record import AnyRecord, Record
 from sdofcore.surface import Surface
 
 MAX_SURFACE_POINTS = 25_000_000
@@ -32,7 +34,7 @@ _LONGEST_MOVE = 0.4
 
 
 def likelihood_surface(
-    record: Record,
+    record: AnyRecord,
     omega_n: ArrayLike,
     zeta: ArrayLike,
     *,
@@ -54,22 +56,24 @@ def likelihood_surface(
     """
     omegas, zetas = _axes(omega_n, zeta)
     ratio = None if noise is None else noise_ratio(noise)
-    if band is not None:
+    if band is not None and isinstance(record, Record):
         on_band, logs = (
             prepare_band(record, band, segment_duration),
             np.log(_grid(omegas / record.sample_rate, zetas, 1)),
         )
         share = on_band.noise if ratio is None else ratio / (1 + ratio)
         return _surface(record, omegas, zetas, *on_band.held(logs.reshape(-1, 3), share), share)
-    likelihood = _prepared(record, segment_duration, mean)
+    likelihood, rate = _prepared(record, segment_duration, mean, band)
+    if ratio is not None:
+        check_repeats(record, ratio)
     ratio = float(optimal_point(likelihood)[2]) if ratio is None else ratio
-    points = _grid(omegas / record.sample_rate, zetas, ratio).reshape(-1, 3)
+    points = _grid(omegas / rate, zetas, ratio).reshape(-1, 3)
     parts = [likelihood.profiled(points[part]) for part in slices(len(points), _POINTS_AT_ONCE)]
     return _surface(record, omegas, zetas, *_unscaled(likelihood, parts), ratio / (1 + ratio))
 
 
 def profile_surface(
-    record: Record,
+    record: AnyRecord,
     omega_n: ArrayLike,
     zeta: ArrayLike,
     *,
@@ -91,11 +95,12 @@ def profile_surface(
             widened, and not along both by the larger factor. The values are then an adjusted NLML.
     """
     omegas, zetas = _axes(omega_n, zeta)
-    axes = [omegas / record.sample_rate, zetas]
-    if band is not None:
+    if band is not None and isinstance(record, Record):
         on_band = prepare_band(record, band, segment_duration)
-        return _surface(record, omegas, zetas, *on_band.refitted(*map(np.log, axes)), None, on_band.inflation)
-    likelihood = _prepared(record, segment_duration, mean)
+        refitted = on_band.refitted(np.log(omegas / record.sample_rate), np.log(zetas))
+        return _surface(record, omegas, zetas, *refitted, None, on_band.inflation)
+    likelihood, rate = _prepared(record, segment_duration, mean, band)
+    axes = [omegas / rate, zetas]
     best, inflations = optimal_point(likelihood), [estimate_inflation(likelihood, axis) for axis in (0, 1)]
     if per_axis:
         # Chandler and Bate's adjustment: the lesser factor widens the whole, and the rest stretches the other axis.
@@ -117,10 +122,12 @@ def _axes(omega_n: ArrayLike, zeta: ArrayLike) -> tuple[Floats, Floats]:
     return omegas, zetas
 
 
-def _prepared(record: Record, segment_duration: float | None, mean: float | None) -> Likelihood:
+def _prepared(
+    record: AnyRecord, segment_duration: float | None, mean: float | None, band: Sequence[float] | None
+) -> tuple[Likelihood, float]:
     if mean is not None:
         check_varies(record)
-    return prepare(record, segment_duration, mean)
+    return prepare_any(record, segment_duration, mean, band)
 
 
 def _grid(theta: Floats, zeta: Floats, ratio: float) -> Floats:
@@ -135,7 +142,7 @@ def _unscaled(likelihood: Likelihood, parts: list[tuple[Floats, Floats]]) -> tup
 
 
 def _surface(
-    record: Record,
+    record: AnyRecord,
     omegas: Floats,
     zetas: Floats,
     nlml: Floats,
@@ -158,7 +165,7 @@ class Descent(Plotted):
 
 
 def descend(
-    record: Record,
+    record: AnyRecord,
     guess: Oscillator,
     *,
     noise: float | None = None,
@@ -177,21 +184,21 @@ def descend(
         band: A range (low, high) of frequency to use alone, as in `fit_kernel`.
     """
     ratio = None if noise is None else noise_ratio(noise)
-    if band is None:
-        likelihood = prepare(record, segment_duration, mean)
+    if band is None or not isinstance(record, Record):
+        likelihood, rate = prepare_any(record, segment_duration, mean, band)
         objective = partial(_nlml_at, likelihood, optimal_point(likelihood)[2] if ratio is None else ratio)
-        bounds, length = bounds_of(likelihood), likelihood.segments.length
+        bounds, length = likelihood.bounds(), likelihood.length
     else:
-        on_band = prepare_band(record, band, segment_duration)
+        on_band, rate = prepare_band(record, band, segment_duration), record.sample_rate
         objective = partial(_band_nlml_at, on_band, on_band.noise if ratio is None else ratio / (1 + ratio))
         bounds, length = band_bounds(on_band.data)[:, :3], record.samples
-    start = np.array([math.log(guess.omega_n / record.sample_rate), math.log(guess.zeta), 0.0])
+    start = np.array([math.log(guess.omega_n / rate), math.log(guess.zeta), 0.0])
     # A guess above Nyquist may settle on an alias.
     bounds = np.array([np.minimum(bounds[0], start), np.maximum(bounds[1], start + np.array([1, 0, 0]))])
     bounds[:, 2] = 0
     scales = partial(search_scales, length=length)
     path = minimise(objective, start, bounds, scales, tolerance=1e-4, longest_move=_LONGEST_MOVE).path
-    return Descent(np.exp(path[:, 0]) * record.sample_rate, np.exp(path[:, 1]), objective(path), record.omega_unit)
+    return Descent(np.exp(path[:, 0]) * rate, np.exp(path[:, 1]), objective(path), record.omega_unit)
 
 
 def _nlml_at(likelihood: Likelihood, ratio: float, x: Floats) -> Floats:
