@@ -34,7 +34,9 @@ def script(name: str, render: str = "render") -> tuple[str, dict[Any, dict[str, 
 
 @cache
 def _modules(file: str) -> dict[str, str]:
-    source = f"{read_asset(f'scripts/{file}')}//# sourceURL=sdof:///{file}\n"
+    # Every instance of a component carries its modules, so their indentation is left out.
+    lines = [*read_asset(f"scripts/{file}").splitlines(), f"//# sourceURL=sdof:///{file}"]
+    source = "".join(f"{line.lstrip()}\n" for line in lines)
     modules = {f"sdof/{file}": "data:text/javascript;charset=utf-8," + quote(source, safe=" !$&'()*+,/:;<=>@[]{|}`")}
     for imported in re.findall(r'from "sdof/(.+)"', source):
         modules |= _modules(imported)
