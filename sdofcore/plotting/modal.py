@@ -168,7 +168,8 @@ def _points(x: ArrayLike, y: ArrayLike) -> Columns:
 
 
 def _lines(x: Floats, *curves: Floats) -> Columns:
-    """One layer of thinned curves, with a NaN between each and the next."""
+    """One layer of thinned curves, with a NaN between each and the next. One that is all NaN is left out."""
+    curves = tuple(curve for curve in curves if not np.isnan(curve).all())
     kept = [extreme_indices(curve, _MOST_POINTS) for curve in curves]
     pieces = [np.append([x[each], y[each]], [[np.nan]] * 2, axis=1) for y, each in zip(curves, kept, strict=True)]
     return _points(*np.hstack([np.empty((2, 0)), *pieces])[:, :-1])

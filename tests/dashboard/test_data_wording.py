@@ -97,6 +97,9 @@ def test_the_strongest_modes_number_is_never_covered():
 
 
 def test_a_key_names_what_its_plot_holds_and_nothing_else():
+    found = found_in("ruler")
+    unfitted = replace(found, modes=(), spectrum=replace(found.spectrum, fitted=np.nan * found.spectrum.fitted))
+    assert list(modal.spectrum(unfitted).drawn) == ["measured"]
     whole, band = (opened(f"page=data&example=floor{more}") for more in ("", "&band_low=5&band_high=8"))
     assert ["tones" in text(page, ".spectrum .legend") for page in (whole, band)] == [True, False]
     assert ["left out" in text(page, ".spectrum .legend") for page in (whole, band)] == [False, True]

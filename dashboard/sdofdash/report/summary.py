@@ -78,6 +78,7 @@ class Summary:
     names: tuple[str, ...]  # of the fitted channels
     window: tuple[float, float]
     steady: Tone | None
+    has_time_fit: bool
     tones: tuple[float, ...]  # their frequencies, the strongest first
     notes: tuple[str, ...]
     band: tuple[float, float] | None
@@ -169,6 +170,7 @@ def summarise(found: Identification, as_read: Record, marks: Mapping[float, floa
         window=(record.start, record.start + record.duration),
         tones=tuple(tone.frequency for tone in tones if tone != found.steady),
         steady=found.steady,
+        has_time_fit=found.time_fit is not None,
         notes=tuple(map(in_page_words, found.notes)),
         band=found.band,
         channels=tuple(_channel(as_read, index, found.record) for index in range(as_read.channels)),
