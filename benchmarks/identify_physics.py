@@ -3,6 +3,7 @@
 import numpy as np
 from common import Report, first_seed
 from physics import CASES, pendulum
+from situations import SITUATIONS
 
 from sdofcore import identify
 
@@ -17,6 +18,8 @@ def likeness(first, second):
 def judge(case, found):
     """Whether the modes are exactly the true ones, and for each whether its two intervals hold the truth."""
     truth, matched, held, right = [*case.modes, *case.faint], [], [], True
+    if not truth:
+        return not found.modes, held
     for mode in found.modes:
         varies = truth[0][1] is None
         source, name = (mode.backbone, "small_amplitude_frequency") if varies and mode.backbone else (mode, "frequency")
@@ -33,7 +36,7 @@ def judge(case, found):
 
 def main():
     rng, report, every = np.random.default_rng(first_seed(__doc__)), Report(), []
-    for name, make in CASES.items():
+    for name, make in (CASES | SITUATIONS).items():
         verdicts = [judge(case, identify(case.record)) for case in (make(rng) for _ in range(SEEDS))]
         right = np.mean([verdict for verdict, _ in verdicts])
         held = np.array([row for _, rows in verdicts for row in rows], float).reshape(-1, 2)

@@ -25,15 +25,20 @@ def fit(folder, row):
     return {"kind": "an error", "modes": []} if status else json.loads(output.getvalue())
 
 
+def in_range(row, peak):
+    return float(row["frequency_low"]) <= peak["frequency"] <= float(row["frequency_high"])
+
+
 def faults(row, result):
     """What keeps a result from being right; nothing if it is."""
     modes, found = result["modes"], []
-    inside = [
-        mode for mode in modes if float(row["frequency_low"]) <= mode["frequency"] <= float(row["frequency_high"])
-    ]
+    inside = [mode for mode in modes if in_range(row, mode)]
+    # Where the damping is only bounded, a tone counts as the mode.
+    bounded = float(row["zeta_low"]) == 0 and int(row["in_range"]) > 0
+    tones = [tone for tone in result.get("tones", ()) if in_range(row, tone) and bounded and not inside]
     if row["kind"] not in ("", result["kind"]):
         found.append(f"is {result['kind']}")
-    if len(inside) != int(row["in_range"]):
+    if len(inside) + len(tones) != int(row["in_range"]):
         found.append(f"{len(inside)} in range")
     low, high = 0.85 * float(row["zeta_low"]), 1.15 * float(row["zeta_high"])
     found += [f"ζ {mode['zeta']:.3g}" for mode in inside if not low <= mode["zeta"] <= high]

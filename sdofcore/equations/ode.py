@@ -13,7 +13,7 @@ from sdofcore.equations.inputs import derivative_orders, response_and_force
 from sdofcore.equations.residuals import covariance, pattern_notes, patterned_share
 from sdofcore.errors import RefusalError
 from sdofcore.formatting import Printed, Table, estimate_rows
-from sdofcore.modal.decay import free_decays
+from sdofcore.modal.free import free_reading
 from sdofcore.modal.identify import identify
 from sdofcore.modal.preprocess import MIN_SAMPLES, clean
 from sdofcore.modal.results import Estimate
@@ -71,7 +71,8 @@ def fit_ode(record: Record, *, force: Record | str | None = None) -> OdeFit:
     notes = (f"Fitted {response.names[0]!r}, the strongest response.",) if spare > 0 else ()
     if samples is not None:
         return _fit_driven(response, samples, notes)
-    rings, poles, _ = free_decays(clean(response), (0.0, math.inf))
+    reading = free_reading(clean(response), (0.0, math.inf))
+    rings, poles = (reading.rings, reading.poles) if reading else ([], [])
     guesses = np.log([(abs(pole.s), pole.zeta) for pole in poles]).reshape(-1, 2)
     # The samples before the first crest are the best ones, so the whole record is tried first.
     whole = _fit_decay(response, guesses if rings else _starts(response.values.ravel()), notes)

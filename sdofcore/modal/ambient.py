@@ -11,16 +11,16 @@ from scipy import fft, optimize
 
 from sdofcore._numerics.arrays import Complexes, Floats, Mask
 from sdofcore._numerics.progress import Progress, stage
-from sdofcore.modal import screening, select, thresholds, uncertainty
+from sdofcore.modal import findings, screening, thresholds, uncertainty
 from sdofcore.modal.bins import Bins, faded
-from sdofcore.modal.candidates import ambient_peaks
+from sdofcore.modal.candidates import ambient_peaks, dominant_peak
 from sdofcore.modal.doubts import Doubt
+from sdofcore.modal.findings import Findings, Peak
 from sdofcore.modal.harmonics import lock_ambient
 from sdofcore.modal.preprocess import Cleaned
-from sdofcore.modal.results import Curve, Estimate, Mode, Tone, Track
+from sdofcore.modal.results import Curve, Estimate, Mode, Track
 from sdofcore.modal.search import MOST_POLES, Pole, Span, search
-from sdofcore.modal.select import Findings, Peak
-from sdofcore.modal.tones import line_around, remove_tones, remove_wandering
+from sdofcore.modal.tones import line_around, periodic_source, remove_tones, remove_wandering
 from sdofcore.modal.whittle import Band, BandFit, deviance_residual
 from sdofcore.record import Record
 
@@ -96,8 +96,8 @@ class Ambient:
 def fit_ambient(record: Record, cleaned: Cleaned, limits: Span, progress: Progress) -> Findings:
     bins, hertz = Bins.of(cleaned.values, cleaned.seen, cleaned.bridged), record.sample_rate / math.tau
     relative = cleaned.scales / cleaned.scales.max()
-    power = bins.power(relative**2) * select.density_unit(cleaned.scales, record.sample_rate)
-    lines = remove_tones(bins)
+    power = bins.power(relative**2) * findings.density_unit(cleaned.scales, record.sample_rate)
+    source, lines = periodic_source(bins, relative**2), remove_tones(bins)
     bins.usable[: math.ceil(limits[0] / bins.step + 0.5)] = False
     bins.usable[math.floor(min(limits[1], 4) / bins.step + 0.5) :] = False
     progress(0.1)
@@ -114,6 +114,14 @@ def fit_ambient(record: Record, cleaned: Cleaned, limits: Span, progress: Progre
     model = Ambient(bins)
     fits = search(model, candidates, stage(progress, 0.1, 0.7))
 
+    # A record of few cycles has too few bins to prove even a peak that holds most of its motion.
+    top = dominant_peak(bins, relative**2)
+    known = [line.centre for line in lines] + [pole.centre for fit in fits for pole in fit.poles]
+    unproven = None
+    if top and all(abs(centre / top.centre - 1) > thresholds.BROAD for centre in known):
+        unproven = model.on_band([top], [], thresholds.LADDER[2], tolerant=True)
+        fits += [unproven] if unproven and unproven.holds(unproven.poles[0]) else []
+
     # Rounding as coarse as the motion sets each peak on a pedestal, which only a narrow band takes for level.
     # What gaps leak is modelled only from within the band, so that cannot be very wide either.
     reaches = thresholds.LADDER[
@@ -126,25 +134,30 @@ def fit_ambient(record: Record, cleaned: Cleaned, limits: Span, progress: Progre
         others = [pole for group in best if group is not best[i] for pole in group]
         ladder = cache(partial(model.ladder, fit, others, reaches))
         for index, pole in enumerate(fit.poles):
-            if screening.is_leakage(fit, index):
+            if fit is not unproven and screening.is_leakage(fit, index):
                 continue
-            if not screening.is_tone(fit, index):
+            if fit is unproven or not screening.is_tone(fit, index):
                 # A lopsided peak's valleys may lie beyond the band that found it.
                 clear = fit.is_clear(index) or (len(fit.poles) == 1 and model.is_clear_from_afar(fit, others))
                 objections = screening.own_objections(pole, total, bins) if clear else [Doubt.FAINT]
                 peak = _describe(record, cleaned, fit, index, [] if objections else ladder())
                 peak.objections += objections
+                if fit is unproven:
+                    peak.mode = replace(peak.mode, doubts=(Doubt.FEW_CYCLES, *peak.mode.doubts))
                 # A wider band has placed this pole better, which helps its neighbours too.
                 s = peak.mode.frequency / hertz * complex(-peak.mode.zeta, math.sqrt(1 - peak.mode.zeta**2))
                 peaks[peak] = best[i][index] = replace(pole, s=s)
             elif all(abs(line.centre - pole.centre) > pole.width + 3 * bins.step for line in lines):
                 lines.append(line_around(bins, pole))
     lock_ambient(bins, peaks)
-    energies = [float(np.sum((line.amplitudes * relative) ** 2)) / 2 for line in lines]
+    energies = [float(np.sum((line.amplitudes * relative) ** 2)) * record.samples / 2 for line in lines]
     strongest = max([*energies, *(peak.energy for peak in peaks)], default=0.0)
-    for peak in peaks:
+    for peak, pole in peaks.items():
+        # Some whole multiple of half a periodic source's pace: a stride is two steps.
+        if source and math.floor(2 * pole.centre / source[0]) >= 2 * pole.centre / source[1]:
+            peak.objections.append(Doubt.PERIODIC)
         peak.objections = peak.objections or screening.later_objections(peak, peaks, lines, strongest, total, bins)
-    tones = [Tone(float(line.centre * hertz), float((line.amplitudes * cleaned.scales).max())) for line in lines]
+    tones = [line.tone(cleaned.scales, hertz) for line in lines]
     notes = [f"The search stopped at {MOST_POLES} peaks; choose a band to see others."] * (len(peaks) >= MOST_POLES)
     return Findings("ambient", list(peaks), tones, notes, power, bins.step * hertz)
 
@@ -194,7 +207,7 @@ def _describe(record: Record, cleaned: Cleaned, found: BandFit, index: int, ladd
     band, hertz, relative = fit.band, rate / math.tau, cleaned.scales / cleaned.scales.max()
     shape = fits[min(chosen, 1)].shape(index)
     series, measured, fitted, peaks = fit.along(index)
-    unit = select.density_unit(cleaned.scales, rate)
+    unit = findings.density_unit(cleaned.scales, rate)
     size = float(np.sum(np.abs(fit.poles[index].shape * relative) ** 2))
     summed = np.add.reduceat(relative**2 @ np.abs(band.channels) ** 2, band.starts) / band.counts
     # The sum over the channels holds other modes and noise in other proportions than the fitted combination does.
@@ -206,7 +219,7 @@ def _describe(record: Record, cleaned: Cleaned, found: BandFit, index: int, ladd
     bands = [(each.band.span[0] * hertz, each.band.span[1] * hertz) for each in fits]
     mode = Mode(
         **vars(best),
-        complex_shape=select.unit_shape(shape, cleaned.scales),
+        complex_shape=findings.unit_shape(shape, cleaned.scales),
         band=bands[chosen],
         curve=_curve(band, hertz, measured * size * unit, fitted * size * unit),
         widening=uncertainty.widening(bands, estimates, chosen),
@@ -216,7 +229,7 @@ def _describe(record: Record, cleaned: Cleaned, found: BandFit, index: int, ladd
         _segments=_Baseband.of(record, fit, index, series),
         _correlation=correlation,
     )
-    energy = size * float(np.abs(peaks[index]).max()) * fit.poles[index].width
+    energy = record.samples * size * float(np.abs(peaks[index]).max()) * fit.poles[index].width
     return Peak(mode, energy, _curve(band, hertz, summed * unit, (whole + 1e-30) * unit), [])
 
 

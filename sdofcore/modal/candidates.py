@@ -73,6 +73,15 @@ def ambient_peaks(bins: Bins, weights: Floats, total: Floats) -> list[Pole]:
     return [pole for pole in heights if heights[pole] > least and not is_outline(pole)]
 
 
+def dominant_peak(bins: Bins, weights: Floats) -> Pole | None:
+    """The highest peak, if it holds much of the motion and stands far above both its sides."""
+    power = bins.power(weights) * bins.usable
+    top = 4 + int(np.convolve(power[4:], np.ones(3), "same").argmax())
+    below, own, above = np.split(power[top // 3 : 2 * top], [top - top // 4 - top // 3, top + top // 4 + 1 - top // 3])
+    clear = above.size and own.max() > thresholds.CLEARANCE**2 * max(np.median(below), np.median(above))
+    return Pole(complex(-1, top) * bins.step) if clear and own.sum() > thresholds.DOMINANT * power[4:].sum() else None
+
+
 def height(power: Floats, pole: Pole, bins: Bins) -> float:
     """The mean of a spectrum within a pole's half-width."""
     return float(power[bins.around(pole.centre, pole.width)].mean())

@@ -11,15 +11,15 @@ from sdofcore._numerics.fourier import hann
 from sdofcore._numerics.progress import Progress, stage
 from sdofcore.modal import thresholds
 from sdofcore.modal.candidates import ringing_peaks
+from sdofcore.modal.findings import Findings
 from sdofcore.modal.preprocess import Cleaned
 from sdofcore.modal.results import FrequencyResponse
 from sdofcore.modal.ring_peaks import describe, summed_power
 from sdofcore.modal.ringing import Stretch
 from sdofcore.modal.search import Span, search
-from sdofcore.modal.select import Findings
 from sdofcore.record import Record
 
-_BLOCK, _MOST_POINTS, _SHAKER_SEGMENTS = 24, 2**15, 3
+_BLOCK, _MOST_POINTS, _SHAKER_SEGMENTS, _MOST_RIVALS, _FEWEST_LINES = 24, 2**15, 3, 16, 10
 
 
 def is_pulse(values: Floats) -> bool:
@@ -44,6 +44,38 @@ def is_pulse(values: Floats) -> bool:
     return bool(brief and abs(centred[loud].sum()) > thresholds.DRIVEN * np.abs(centred[loud]).sum())
 
 
+def unnamed_force(columns: Floats) -> int | None:
+    """The only row of a hammer's pulses, or else one whose spectrum is level where it drives another's peaks."""
+    if pulses := [i for i, column in enumerate(columns) if is_pulse(column)]:
+        return pulses[0] if len(pulses) == 1 else None
+    if len(columns) > _MOST_RIVALS or columns.shape[1] < 16 * _BLOCK:
+        return None
+    rows = np.nan_to_num(columns - np.nanmean(columns, axis=1, keepdims=True))
+    rows /= np.abs(rows).max(axis=1, keepdims=True)
+    transform = fft.rfft(rows[:, : fft.prev_fast_len(rows.shape[1], real=True)].astype(np.float32))
+    power = np.add.reduceat(np.abs(transform) ** 2, np.arange(0, transform.shape[1], _BLOCK), axis=1).astype(float)
+    breadths = power.sum(axis=1) ** 2 / np.sum(power**2, axis=1)
+    response = int(breadths.argmin())
+    first, last = np.searchsorted(np.cumsum(power[response]), power[response].sum() * np.array([0.05, 0.95]))
+    around = power[:, first // 2 : last + last // 4 + 2]
+    for force in np.flatnonzero(breadths > thresholds.PLAINLY * breadths[response]):
+        pair = transform[[response, force]].astype(complex)
+        if (
+            around[force].max() < thresholds.FLAT * np.median(around[force])
+            and _coherence(pair, _excited(pair[1])) > thresholds.PULSE_ENERGY
+        ):
+            return int(force)
+    return None
+
+
+def is_narrow(force: Floats) -> bool:
+    """Whether a force is nearly all at one frequency, as a spring's own pull or a steady drive is."""
+    power = np.abs(fft.rfft(np.nan_to_num(force - np.nanmean(force)) * hann(force.size))) ** 2
+    top = int(power.argmax())
+    reach = 2 + top // 16
+    return bool(top > 2 and power[top - reach : top + reach + 1].sum() > thresholds.ONE_FREQUENCY * power.sum())
+
+
 def fit_forced(
     record: Record, cleaned: Cleaned, force: Record, limits: Span, insist: bool, progress: Progress
 ) -> Findings | None:
@@ -62,7 +94,9 @@ def fit_forced(
         excited = _excited(fft.rfft(used * pulses))
     else:
         excited = _excited(transform[-1])
-    if not insist and not (_rings_after(stretch.values, hits) if hits.size else _drives(transform, excited)):
+    if not insist and not (
+        _rings_after(stretch.values, hits) if hits.size else _coherence(transform, excited) > thresholds.DRIVEN
+    ):
         return None
     spacing = int(np.diff(hits).min(initial=length))
     # The response to one impulse rings down, so its lines are found as a decay's are.
@@ -70,7 +104,14 @@ def fit_forced(
     floor = thresholds.EXCITED / 10 * power[1:].max() + thresholds.CANCELLATION * ndimage.uniform_filter1d(
         power, _BLOCK
     )
-    impulse = fft.irfft(transform[:-1] * transform[-1].conj() / (power + floor + 1e-300), length)
+    ratio = transform[:-1] * transform[-1].conj() / (power + floor + 1e-300)
+    if not hits.size and (lines := _lines(used)).size:
+        # Between a periodic force's lines lie only noise and the structure's distortion.
+        stretch.keep_to(lines)
+        places = np.arange(power.size)
+        excited = (lines[0] <= places) & (places <= lines[-1])
+        ratio = np.array([np.interp(places, lines, row[lines]) for row in ratio])
+    impulse = fft.irfft(ratio, length)
     lengths = [min(spacing, length), *(each for each in stretch.lengths if each < 0.7 * spacing)]
 
     def driven(omega: float) -> bool:
@@ -106,6 +147,19 @@ def _hits(force: Floats) -> np.ndarray:
     return starts[np.append(True, gaps[:-1] > thresholds.BOUNCE * gaps.max())]
 
 
+def _lines(force: Floats) -> np.ndarray:
+    """The bins of a periodic force's lines; none for any other force."""
+    power = np.abs(fft.rfft(force * hann(force.size))) ** 2
+    tops = np.flatnonzero(
+        (power == ndimage.maximum_filter1d(power, 3)) & (power > thresholds.EXCITED * power[1:].max())
+    )
+    tops = tops[tops > 0]
+    if tops.size < _FEWEST_LINES:
+        return tops[:0]
+    midway = power[(tops[:-1] + tops[1:]) // 2] / np.minimum(power[tops[:-1]], power[tops[1:]])
+    return tops if np.quantile(midway, 0.75) < thresholds.MINOR / 2 else tops[:0]
+
+
 def _excited(force: Complexes) -> Mask:
     """The bins where the force has energy, judged over twelfths of an octave."""
     edges = np.unique(np.append(np.geomspace(_BLOCK / 4, force.size, 12 * force.size.bit_length()).astype(int), 1))
@@ -116,28 +170,24 @@ def _excited(force: Complexes) -> Mask:
 
 
 def _rings_after(responses: Floats, hits: np.ndarray) -> bool:
-    """Whether the motion soon after the hits stands clear of the motion just before the next, or at the end."""
-    ends = np.append(hits[1:], responses.shape[1])
-    after, before = (
-        sum(
-            responses[:, a + (b - a) * part // 8 : a + (b - a) * (part + 1) // 8 + 2].var()
-            for a, b in zip(hits, ends - 2, strict=True)
-        )
-        for part in (0, 7)
-    )
-    quiet = responses[:, : hits[0]].var() * hits.size if hits[0] > _BLOCK else math.inf
-    return bool(after > 2 * min(before, quiet))
+    """Whether the motion is far larger just after the hits than just before them."""
+    reach = max(int(np.diff(hits, append=responses.shape[1]).min()) // 16, 2)
+    if hits[-1] < _BLOCK:
+        # There is no time before it, so its end must serve.
+        return bool(responses[:, : 2 * reach].var() > 2 * responses[:, -2 * reach :].var())
+    sides = [(responses[:, max(at - reach, 0) : at], responses[:, at : at + reach]) for at in hits[hits >= _BLOCK]]
+    return any(after.var(axis=1).sum() > thresholds.PLAINLY * before.var(axis=1).sum() for before, after in sides)
 
 
-def _drives(transform: Complexes, excited: Mask) -> bool:
-    """Whether most of the response is coherent with the force.
+def _coherence(transform: Complexes, excited: Mask) -> float:
+    """The share of the response that is coherent with the force, which is the last row.
 
     The force is predicted from the response, since near a pole that takes only a line in frequency, however sharp
     the peak.
     """
     count = transform.shape[1] // _BLOCK * _BLOCK
     if not count:
-        return False
+        return 0.0
     # A drift is neither driven nor a vibration.
     blocks = np.where(np.arange(count) > 2, transform[:, :count], 0).reshape(len(transform), -1, _BLOCK)
     energies = np.sum(np.abs(blocks[:-1]) ** 2, axis=2)
@@ -148,9 +198,8 @@ def _drives(transform: Complexes, excited: Mask) -> bool:
         np.sum(np.abs(force) ** 2, axis=1) + 1e-300
     )
     weights = energies[:, loud].sum(axis=0)
-    return bool(
+    return float(
         np.average(coherence * excited[:count].reshape(-1, _BLOCK)[loud].any(axis=1), weights=weights + 1e-300)
-        > thresholds.DRIVEN
     )
 
 

@@ -10,11 +10,13 @@ from scipy import fft
 from sdofcore._numerics.arrays import Complexes, Floats
 from sdofcore.modal import backbone, thresholds
 from sdofcore.modal.bins import Bins
+from sdofcore.modal.doubts import Doubt
+from sdofcore.modal.findings import Peak
 from sdofcore.modal.ringing import RingFit
 from sdofcore.modal.search import Pole, penalty
-from sdofcore.modal.select import Peak
 
 _HIGHEST_ORDER, _MOST_PARENTS, _AMPLITUDE_CLASSES, _FIRST_PARTIALS = 9, 6, 6, 6.5
+_CARRIERS = np.unique([math.tau * (turns / period) for period in range(2, 11) for turns in range(1, period)])
 
 # The poles whose phases are summed, each with its order.
 Recipe = list[tuple[Pole, int]]
@@ -35,7 +37,16 @@ def _lock(peaks: Mapping[Peak, Pole], resolution: float, is_locked: Callable[[Pe
             shows = abs(sum(each.centre * k for each, k in recipe)) < math.pi or [parents[0]] == [
                 each for each, _ in orders
             ]
-            if shows and abs(abs(_folded(recipe)) - pole.centre) < slack and is_locked(peak, recipe, strong):
+            gap, (parent, order) = abs(abs(_folded(recipe)) - pole.centre), recipe[0]
+            # A swing that sweeps through several bins smears its harmonics, which no fixed pole then describes.
+            own = len(recipe) == 1 and orders[0][0] is parents[0] and order * parent.centre < math.pi and gap < width
+            smeared = (
+                own
+                and 2 * pole.width > parent.width
+                and order < _FIRST_PARTIALS
+                and order * parent.sweep > max(parent.width, 2 * resolution)
+            )
+            if shows and gap < slack and (smeared or is_locked(peak, recipe, strong)):
                 peak.locked = orders
                 break
     for base, pole in peaks.items():
@@ -46,6 +57,26 @@ def _lock(peaks: Mapping[Peak, Pole], resolution: float, is_locked: Callable[[Pe
         if not base.locked and sum(peak.energy > thresholds.STRONG_HARMONIC * base.energy for peak in free) > 1:
             for peak in series:
                 peak.locked = []
+    _mark_images(peaks, resolution)
+
+
+def _mark_images(peaks: Mapping[Peak, Pole], resolution: float) -> None:
+    """Holding or interpolating samples in a repeating pattern copies a mode, with its decay rate, to either side."""
+    if not (modes := [peak for peak in peaks if peak.is_mode]):
+        return
+    source = max(modes, key=lambda peak: peak.energy)
+    parent = peaks[source]
+    for peak in modes:
+        pole, mode = peaks[peak], peak.mode
+        doubt = math.hypot(mode.frequency_error * pole.centre, source.mode.frequency_error * parent.centre)
+        gaps = np.abs(np.abs(pole.centre + np.array([[-1], [1]]) * parent.centre) - _CARRIERS)
+        ratio = abs(math.log(pole.width / parent.width))
+        if (
+            peak.energy < thresholds.IMAGE_ENERGY * source.energy
+            and gaps.min() < min(thresholds.DISAGREEMENT * doubt, thresholds.WANDERING * parent.centre) + parent.sweep
+            and ratio < math.log(thresholds.FADE) + math.hypot(mode.zeta_error, source.mode.zeta_error)
+        ):
+            peak.objections.append(Doubt.IMAGE)
 
 
 def _is_multiple(ratio: float) -> bool:
@@ -59,7 +90,9 @@ def _orders(peak: Peak, parents: list[Peak]) -> Iterator[list[tuple[Peak, int]]]
         highest = 2 if peak.energy > parent.energy else 3 if rank else _HIGHEST_ORDER
         yield from ([(parent, order)] for order in range(2, highest + 1))
     for first, second in permutations(parents, 2):
-        if peak.energy < thresholds.STRONG_HARMONIC * min(first.energy, second.energy):
+        # A weak mode also puts sidebands on the strongest one.
+        share = 1 if first is parents[0] else thresholds.STRONG_HARMONIC
+        if peak.energy < min(thresholds.STRONG_HARMONIC * first.energy, share * second.energy):
             multiples = (1, 2) if first is parents[0] else (1,)
             yield from ([(first, order), (second, sign)] for order in multiples for sign in (1, -1))
 
@@ -107,9 +140,7 @@ def lock_decays(fits: Mapping[Peak, tuple[RingFit, int]]) -> None:
         band, omega = fit.band, _folded(recipe)
         times, sizes, phase = band.times(abs(omega)), [], np.zeros(1)
         for parent, order in recipe:
-            amplitude, angle = backbone.course(
-                parent.law.parameters if parent.law else backbone.linear(parent.s), times
-            )
+            amplitude, angle = backbone.course(parent.parameters, times)
             sizes.append(amplitude)
             phase = phase + order * angle
         phase = math.copysign(1, omega) * (phase + (omega - sum(each.centre * k for each, k in recipe)) * times)

@@ -9,10 +9,9 @@ import numpy as np
 from sdofcore._numerics.checks import one_of, pair
 from sdofcore._numerics.progress import Progress, silent, stage
 from sdofcore.errors import RefusalError
-from sdofcore.modal.ambient import fit_ambient
-from sdofcore.modal.decay import fit_decays
-from sdofcore.modal.forced import fit_forced, is_pulse
+from sdofcore.modal.forced import fit_forced, is_narrow, unnamed_force
 from sdofcore.modal.preprocess import MIN_SAMPLES, clean
+from sdofcore.modal.reading import fit_unforced
 from sdofcore.modal.results import KINDS, Identification
 from sdofcore.modal.search import Span
 from sdofcore.modal.select import select
@@ -65,18 +64,19 @@ def identify(
     span = None if band is None else _band(record, band)
     low, high = (math.tau * end / record.sample_rate for end in span or (0.0, math.inf))
     found, later = None, stage(report, 0.1, 1.0)
-    if pushes is not None and kind in (None, "forced"):
+    narrow = pushes is not None and kind is None and is_narrow(pushes.values.ravel())
+    if pushes is not None and kind in (None, "forced") and not narrow:
         # A hit's first instant looks like a spike in the response.
         cleaned = clean(record, despike=False)
         found = fit_forced(record, cleaned, pushes, (low, high), kind == "forced", later)
     if not found:
         if pushes is not None:
-            reason = f"since the record was said to be {KINDS[kind]}" if kind else "which does not drive the response"
+            reason = "which acts at one frequency only" if narrow else "which does not drive the response"
+            reason = f"since the record was said to be {KINDS[kind]}" if kind else reason
             notes.append(f"Left out the force {pushes.names[0]!r}, {reason}.")
         cleaned = clean(record)
         report(0.1)
-        found = None if kind == "ambient" else fit_decays(record, cleaned, (low, high), kind == "decay", later)
-        found = found or fit_ambient(record, cleaned, (low, high), later)
+        found = fit_unforced(record, cleaned, (low, high), kind, later)
     result = select(record, found, span, notes + cleaned.notes)
     report(1.0)
     return result
@@ -108,8 +108,10 @@ def _force_channel(record: Record, force: str | int | None) -> int | None:
     live = [i for i, column in enumerate(columns) if np.fmin.reduce(column) < np.fmax.reduce(column)]
     if known := [i for i in live if record.quantities[i] == "force"]:
         return max(known, key=lambda i: np.nanstd(columns[i])) if len(live) > len(known) else None
-    pulses = [i for i in live if len(live) > 1 and is_pulse(columns[i])]
-    return pulses[0] if len(pulses) == 1 else None
+    # A channel that is known to measure a motion is no force, however it looks.
+    unknown = [i for i in live if record.quantities[i] is None]
+    found = unnamed_force(columns[live]) if unknown and len(live) > 1 else None
+    return live[found] if found is not None and live[found] in unknown else None
 
 
 def _band(record: Record, band: Sequence[float]) -> Span:

@@ -10,6 +10,7 @@ from scipy import linalg
 
 from sdofcore._numerics.arrays import Floats, Mask, runs
 from sdofcore.modal import thresholds
+from sdofcore.placeholders import placeholders
 from sdofcore.record import Record
 
 MIN_SAMPLES = 32
@@ -30,6 +31,7 @@ class Cleaned:
     """`values[channel]` is in units of `scales[channel]`, and is 0 in the long gaps, where `seen` is false.
 
     `steps` are what the channels were rounded to, in those units, and `bridged` is the share of samples made up.
+    `trends[channel]` are the line that was taken off, at the first and the last sample.
     """
 
     values: Floats
@@ -38,19 +40,25 @@ class Cleaned:
     seen: Mask
     bridged: float
     notes: list[str]
+    trends: Floats
+
+    def with_trend(self, channel: int) -> Floats:
+        """A channel as it was measured, but for its faults and its scale; NaN in the long gaps."""
+        first, last = self.trends[channel]
+        return np.where(self.seen, self.values[channel] + np.linspace(first, last, self.seen.size), np.nan)
 
 
 def clean(record: Record, *, despike: bool = True) -> Cleaned:
     values = np.array(record.values.reshape(record.samples, -1).T, order="C")
     seen, tally = np.ones(record.samples, bool), Counter[str]()
-    steps, scales, holes = np.empty(len(values)), np.empty(len(values)), []
+    steps, scales, trends, holes = np.empty(len(values)), np.empty(len(values)), np.empty((len(values), 2)), []
     for i, channel in enumerate(values):
         steps[i] = _rounding_step(channel)
         tally["placeholder"] += _mark_placeholders(channel, steps[i])
         clipped = _clipped(channel)
         tally["clipped"] += clipped.size
         missing = np.isnan(channel)
-        scales[i] = _detrend(channel, missing)
+        scales[i], trends[i] = _detrend(channel, missing)
         gaps = runs(missing)
         longest = max(thresholds.LONGEST_BRIDGE, _period(channel, missing)) if gaps.size else 0
         for start, stop in gaps[gaps[:, 1] - gaps[:, 0] > longest]:
@@ -72,7 +80,7 @@ def clean(record: Record, *, despike: bool = True) -> Cleaned:
     notes = [text.format(tally[kind]) for kind, text in _NOTES.items() if tally[kind] > 0]
     if not seen.all():
         notes.append(f"Long gaps take {1 - seen.mean():.1%} of the record; the fits allow for them.")
-    return Cleaned(values, scales, steps / scales, seen, min(most / seen.sum(), 0.9), notes)
+    return Cleaned(values, scales, steps / scales, seen, min(most / seen.sum(), 0.9), notes, trends)
 
 
 def _rounding_step(channel: Floats) -> float:
@@ -95,14 +103,7 @@ def _mark_placeholders(channel: Floats, step: float) -> int:
         if all(side.size and np.median(np.abs(side)) > lively for side in sides) and not _on_rail(channel, start):
             channel[start : stop + 1] = np.nan
     for extreme in (np.fmax, np.fmin):
-        value = extreme.reduce(channel)
-        odd = channel == value
-        if (count := np.count_nonzero(odd)) > 1:
-            rest = channel[~odd]
-            low, high = np.fmin.reduce(rest, initial=np.inf), np.fmax.reduce(rest, initial=-np.inf)
-            far = max(value - high, low - value) > thresholds.PLACEHOLDER_RANGES * (high - low) > 0
-            if far and count < rest.size:
-                channel[odd] = np.nan
+        channel[placeholders(channel, extreme.reduce(channel))] = np.nan
     return int(np.count_nonzero(np.isnan(channel)) - before)
 
 
@@ -119,28 +120,29 @@ def _clipped(channel: Floats) -> NDArray[np.intp]:
         rail = channel == extreme.reduce(channel)
         if thresholds.RAIL_CROWDING < (count := np.count_nonzero(rail)) < channel.size / 2:
             rest = channel[~rail]
-            if count > thresholds.RAIL_CROWDING * np.count_nonzero(rest == extreme.reduce(rest)):
+            # A crest is brief. A level on which the channel rests for long was measured.
+            longest = max(round(thresholds.SETTLED_SHARE * channel.size), 1)
+            settled = np.add.reduceat(rail, np.arange(0, rail.size, longest), dtype=int).max() > 0.8 * longest
+            if not settled and count > thresholds.RAIL_CROWDING * np.count_nonzero(rest == extreme.reduce(rest)):
                 found.append(np.flatnonzero(rail))
     return np.sort(np.concatenate(found))
 
 
-def _detrend(channel: Floats, missing: Mask) -> float:
-    """Take the line through the samples off in place, scale what is left to about 1, and return that scale."""
-    times = np.linspace(-1, 1, channel.size)
-    if missing.any():
-        channel -= channel[~missing].mean()
-        times -= times[~missing].mean()
-        channel[missing] = times[missing] = 0.0
-    else:
-        channel -= channel.mean()
+def _detrend(channel: Floats, missing: Mask) -> tuple[float, Floats]:
+    """Take the line through the samples off in place, and scale what is left to about 1. Return both."""
+    times, present = np.linspace(-1, 1, channel.size), ~missing if missing.any() else slice(None)
+    mean, middle = channel[present].mean(), times[present].mean()
+    channel -= mean
+    times -= middle
+    channel[missing] = times[missing] = 0.0
     peak = max(float(channel.max()), -float(channel.min())) or 1.0
     channel /= peak
-    times *= np.einsum("i,i", times, channel) / np.einsum("i,i", times, times)
-    channel -= times
+    slope = np.einsum("i,i", times, channel) / np.einsum("i,i", times, times)
+    channel -= slope * times
     # A straight line leaves only rounding, which must not be scaled up into a signal.
     spread = max(float(np.sqrt(np.einsum("i,i", channel, channel) / channel.size)), 1e-6)
     channel /= spread
-    return peak * spread
+    return peak * spread, (mean / peak + slope * (np.array([-1, 1]) - middle)) / spread
 
 
 def _period(channel: Floats, missing: Mask) -> int:

@@ -109,6 +109,14 @@ class Backbone:
     freedom: float
     law: tuple[str, ...]
 
+    @classmethod
+    def level(cls, amplitude: Floats, estimate: Estimate) -> "Backbone":
+        """That of a linear oscillator."""
+        frequency, zeta = np.full(amplitude.size, estimate.frequency), np.full(amplitude.size, estimate.zeta)
+        return cls(
+            amplitude, frequency, zeta, estimate.frequency, estimate.frequency_error, estimate.freedom, ("viscous",)
+        )
+
     def interval(self, name: str = "small_amplitude_frequency", level: float = 0.95) -> tuple[float, float]:
         """The interval of the small-amplitude frequency."""
         one_of("name", name, ("small_amplitude_frequency",))
@@ -219,6 +227,7 @@ class Mode(Printed, Estimate):
     def table(self) -> Table:
         title = f"Mode fitted on {self.band[0]:.4g} to {self.band[1]:.4g} {self.frequency_unit}"
         times = f"Decay time {self.decay_time:.3g} {self.time_unit}; logarithmic decrement {self.log_decrement:.3g}."
+        times = times if self.zeta < 1 else f"Decay time {self.decay_time:.3g} {self.time_unit}; it does not swing."
         return Table(title, [_header(self.frequency_unit), self.cells()], notes=[times, *self.remarks()])
 
     def to_dict(self) -> dict[str, Any]:
@@ -272,7 +281,7 @@ class Tone:
 class TimeFit:
     """The `measured` samples of the `channel` at this position, in the stretch that was fitted, and the `fitted` ones.
 
-    Where the samples are far denser than the motion needs, both are means over equal blocks.
+    Samples far denser than the motion needs are thinned, and a very long stretch is cut short.
     """
 
     times: Floats
@@ -395,12 +404,15 @@ class Identification(Printed):
             f"{record.samples} samples at {record.sample_rate:.6g} {unit}"
         )
         rows = [(str(number), *mode.cells()) for number, mode in enumerate(self.modes, 1)]
+        holders = {doubt: [str(i) for i, each in enumerate(self.modes, 1) if doubt in each.doubts] for doubt in Doubt}
+        shared = {doubt: numbers for doubt, numbers in holders.items() if len(numbers) > 1}
         notes = []
         for number, mode in enumerate(self.modes, 1):
-            remarks = mode.remarks()
+            remarks = [remark for remark in mode.remarks() if remark not in shared]
             if own := [f"{each.frequency:.5g}" for each in self.harmonics if each.parent is mode]:
                 remarks.append(f"Its harmonics and sum tones: {', '.join(own)} {unit}.")
             notes += [f"Mode {number}: {' '.join(remarks)}"] if remarks else []
+        notes += [f"Modes {', '.join(numbers)}: {doubt}" for doubt, numbers in shared.items()]
         strongest = sorted(self.uncertain, key=lambda mode: -mode.strength)[:_LISTED]
         notes += [
             f"Uncertain, {mode.frequency:.5g} {unit} at {round(mode.strength)} dB: {mode.doubts[0]}"
@@ -409,8 +421,9 @@ class Identification(Printed):
         ]
         if weaker := len(self.uncertain) - len(strongest):
             notes.append(f"Uncertain and weaker still: {weaker} more.")
-        if self.tones:
-            notes.append(f"Tones, not modes: {', '.join(f'{tone.frequency:.5g}' for tone in self.tones)} {unit}.")
+        if tones := [f"{tone.frequency:.5g}" for tone in self.tones if tone is not self.steady]:
+            notes.append(f"Tones, not modes: {', '.join(tones)} {unit}.")
+        title = f"{self.steady_sentence}\n{title}".lstrip()
         return Table(title, [("mode", *_header(unit))] * bool(rows) + rows, notes=[*notes, *self.notes])
 
     def to_dict(self) -> dict[str, Any]:

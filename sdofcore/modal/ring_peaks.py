@@ -5,15 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from sdofcore._numerics.arrays import Floats
 from sdofcore._numerics.progress import Progress
-from sdofcore.modal import backbone, select, thresholds, uncertainty
+from sdofcore.modal import backbone, findings, thresholds, uncertainty
 from sdofcore.modal.doubts import Doubt
+from sdofcore.modal.findings import Peak
 from sdofcore.modal.results import Backbone, Curve, Estimate, Mode, Tone
 from sdofcore.modal.ringing import REACH, RingFit, Stretch
 from sdofcore.modal.search import Pole, Span
-from sdofcore.modal.select import Peak
 from sdofcore.record import Record
 
 _CURVE_POINTS, _BACKBONE_POINTS = 160, 41
@@ -46,38 +47,39 @@ def describe(
         again = [_refit(stretch, free, fixed, REACH) if free else None for stretch in stretches[1:]]
         band = main.band(fit.poles, whole=True)
         shown = RingFit(band, fit.poles, held, steps=0) if band and sound and band.length != fit.band.length else fit
+        alone = _in_largest_channel(fit, held, scales) if sound else None
         for index, pole in enumerate(fit.poles):
-            if not is_tone(fit, index):
+            if fit.falls(index):
                 place = sound.index(index) if index in sound else None
                 others = [_seen_again(pole, each, place, rate) for each in again]
-                peak = _peak(record, fit, index, ladder, others, shown, spans, scales)
+                peak = _peak(record, fit, index, ladder, others, alone, shown, spans, scales)
                 peak.objections += objections[index]
                 peaks[peak] = fit, index
             elif not objections[index]:
-                amplitude = float((np.abs(fit.amplitudes(index)[0]) * scales).max())
-                tones.append(Tone(pole.centre * rate / math.tau, amplitude))
+                tones.append(tone_of(fit, index, scales, rate))
     return peaks, tones
 
 
 def summed_power(stretch: Stretch, scales: Floats, rate: float) -> tuple[Floats, float]:
     """The spectral density summed over the channels, and the step of its frequencies."""
     rows = stretch.transform(stretch.lengths[0])[: scales.size]
-    return (scales / scales.max()) ** 2 @ np.abs(rows) ** 2 * select.density_unit(scales, rate), rate / stretch.lengths[
-        0
-    ]
+    return (scales / scales.max()) ** 2 @ np.abs(rows) ** 2 * findings.density_unit(
+        scales, rate
+    ), rate / stretch.lengths[0]
 
 
-def is_tone(fit: RingFit, index: int) -> bool:
-    rate = -fit.poles[index].s.real
-    doubt = thresholds.DISAGREEMENT * math.sqrt(abs(fit.covariance(index)[0, 0]))
-    return rate * fit.band.stretch.lengths[0] < thresholds.LEAST_FALL or (
-        rate < doubt and rate < 2 * fit.band.stretch.resolution
-    )
+def tone_of(fit: RingFit, index: int, scales: Floats, rate: float) -> Tone:
+    """A pole that does not fall. `scales` are those of the fitted channels."""
+    pole, errors = fit.poles[index], np.sqrt(np.abs(np.diag(fit.covariance(index))))
+    middle = math.exp(min(pole.s.real * fit.band.length / 2, 10))
+    amplitude = float((np.abs(fit.amplitudes(index)[0]) * scales).max()) * middle
+    bound = max(-pole.s.real, 0) + float(special.stdtrit(fit.freedom, 0.975)) * errors[0]
+    return Tone(pole.centre * rate / math.tau, amplitude, float(errors[1] / pole.centre), float(bound / pole.centre))
 
 
 def _seen_again(pole: Pole, fit: RingFit | None, index: int | None, rate: float) -> Estimate | None:
     """The estimate from another stretch, if that plainly shows the same pole."""
-    if fit is None or index is None or is_tone(fit, index) or _peak_fault(fit, index):
+    if fit is None or index is None or not fit.falls(index) or _peak_fault(fit, index):
         return None
     near = abs(fit.poles[index].centre - pole.centre) < pole.width + 1.5 * pole.sweep + fit.band.step
     return _estimate(fit, index, rate)[0] if near else None
@@ -99,6 +101,8 @@ def _objections(fit: RingFit, index: int, energies: Mapping[Pole, float]) -> lis
         return [Doubt.ARTEFACT]
     if fault := _peak_fault(fit, index):
         return [fault]
+    if stretch.is_sparse and pole.width < stretch.resolution / 2:
+        return [Doubt.BETWEEN_LINES]
 
     def height(of: Pole, at: Pole = pole) -> float:
         """Of one pole's own peak, at another's frequency."""
@@ -137,6 +141,15 @@ def _refit(stretch: Stretch, poles: Sequence[Pole], held: Sequence[Pole], reach:
     return fit if kept else None
 
 
+def _in_largest_channel(fit: RingFit, held: Sequence[Pole], scales: Floats) -> RingFit | None:
+    """A main pole of several channels again, in the one that it moves most. A minor axis picks up other motions."""
+    stretch, (pole, *rest) = fit.band.stretch, fit.poles
+    if rest or scales.size == 1 or stretch.force is not None or fit.energy(0) < thresholds.MINOR * stretch.energy:
+        return None
+    largest = Stretch(stretch.values[[np.abs(pole.shape * scales).argmax()]], stretch.limits)
+    return _refit(largest, fit.poles, held, REACH)
+
+
 def _estimate(fit: RingFit, index: int, rate: float) -> tuple[Estimate, float]:
     return uncertainty.estimate_of(fit.poles[index].s, fit.covariance(index), rate, fit.freedom)
 
@@ -147,6 +160,7 @@ def _peak(
     index: int,
     ladder: Sequence[RingFit],
     others: Sequence[Estimate | None],
+    alone: RingFit | None,
     shown: RingFit,
     spans: Sequence[Span],
     scales: Floats,
@@ -154,7 +168,10 @@ def _peak(
     """`ladder` holds `fit` and its like on other bands, and `others` are the estimates from the other stretches."""
     rate, hertz, chosen = record.sample_rate, record.sample_rate / math.tau, ladder.index(fit)
     estimates, correlations = zip(*(_estimate(each, index, rate) for each in ladder), strict=True)
-    each = [uncertainty.widened(estimates[chosen], estimates[:chosen] + estimates[chosen + 1 :]), *others]
+    first = uncertainty.widened(estimates[chosen], estimates[:chosen] + estimates[chosen + 1 :])
+    if alone and uncertainty.disagree(largest := _estimate(alone, 0, rate)[0], first):
+        first = uncertainty.widened(largest, [first])
+    each = [first, *others]
     if len(seen := [single for single in each if single]) > 2:
         # A knock on the sensor itself rings near the mode, but not within its peak.
         usual, zeta = np.median([(single.frequency, single.zeta) for single in seen], axis=0)
@@ -166,23 +183,36 @@ def _peak(
     best = replace(best, zeta_error=math.hypot(best.zeta_error, thresholds.FINEST_DAMPING))
     doubts = [Doubt.DECAYS_DISAGREE] * scattered + [Doubt.POOR_FIT] * fit.is_poor(index)
     bands = [(other.band.span[0] * hertz, other.band.span[1] * hertz) for other in ladder]
+    # The bands are those of one fit, so they say nothing of an estimate that other fits have moved.
+    moved = best.zeta != estimates[chosen].zeta
+    shown_bands = ([bands[chosen]], [best], 0) if moved else (bands, estimates, chosen)
+    curve = _backbone(fit, index, best, scales, rate) if fit.band.stretch.force is None else None
+    if curve and scattered and len(seen) > 2:
+        # One decay's law does not hold for the others.
+        curve = Backbone.level(curve.amplitude, best)
+    elif curve:
+        # Which amplitude is the middle one depends a little on where the record ends.
+        near = replace(
+            best, frequency=curve.frequency[_BACKBONE_POINTS // 2 + 1], zeta=curve.zeta[_BACKBONE_POINTS // 2 + 1]
+        )
+        best = uncertainty.widened(best, [near])
     order = np.argsort([start for start, _ in spans])
     weights = scales / scales.max() / shown.weights
     clearest = np.arange(weights.size) == np.abs(shown.own(index)).max(axis=1).argmax()
     mode = Mode(
         **vars(best),
-        complex_shape=select.unit_shape(fit.poles[index].shape, scales),
+        complex_shape=findings.unit_shape(fit.poles[index].shape, scales),
         band=bands[chosen],
         curve=_curve(shown, index, weights * clearest, scales, rate),
-        widening=uncertainty.widening(bands, estimates, chosen),
+        widening=uncertainty.widening(*shown_bands),
         time_unit=record.time_unit,
         frequency_unit=record.frequency_unit,
         doubts=tuple(doubts),
-        backbone=_backbone(fit, index, best, scales, rate) if fit.band.stretch.force is None else None,
+        backbone=curve,
         _segments=uncertainty.track([spans[i] for i in order], [each[i] for i in order]),
         _correlation=correlations[chosen],
     )
-    energy = float(weights**2 @ np.sum(np.abs(shown.own(index)) ** 2, axis=1))
+    energy = 2 * float(weights**2 @ np.sum(np.abs(shown.own(index)) ** 2, axis=1))
     return Peak(mode, energy, _curve(shown, index, weights, scales, rate), [])
 
 
@@ -197,7 +227,7 @@ def _curve(fit: RingFit, index: int, weights: Floats, scales: Floats, rate: floa
     along = (fit.residual[channel] * np.exp(-1j * np.angle(model[channel]))).real * np.sqrt(
         2 * np.repeat(counts, counts)
     )
-    unit = weights**2 * select.density_unit(scales, rate)
+    unit = weights**2 * findings.density_unit(scales, rate)
     rows = [band.omega * rate / math.tau, unit @ np.abs(measured) ** 2, unit @ (np.abs(model) ** 2 + 1), along]
     means = np.add.reduceat(rows, starts, axis=1) / counts
     # Several hits comb the force's spectrum, so the response is shown as an even force of that power would make it.
@@ -211,7 +241,7 @@ def _backbone(fit: RingFit, index: int, estimate: Estimate, scales: Floats, rate
     lowest = pole.law.lowest if pole.law else max(math.exp(-pole.width * fit.band.stretch.lengths[0]), 0.03)
     amplitude = np.linspace(lowest, 1, _BACKBONE_POINTS)
     terms = pole.law.terms if pole.law else (backbone.VISCOUS, backbone.OMEGA)
-    parameters = pole.law.parameters if pole.law else backbone.linear(pole.s)
+    parameters = pole.parameters
     poles = backbone.pole_at(parameters, amplitude)
     frequency, zeta = np.abs(poles) * rate / math.tau, np.abs(poles.real / poles)
     # The curve passes through the estimate, which other decays may have moved a little.
@@ -228,6 +258,9 @@ def _backbone(fit: RingFit, index: int, estimate: Estimate, scales: Floats, rate
     variance += ((small * zeta.max() ** 2 - parameters[backbone.VISCOUS] ** 2 / small) / 2) ** 2
     energy = float(np.sum(np.abs(fit.own(index)) ** 2))
     named = problem.supported(thresholds.LAW_TOLERANCE**2 * energy) if pole.law else terms
+    if not {0, 2} & set(named) and np.ptp(poles.real) > -thresholds.MODEL_ERROR * poles.real.mean():
+        # However little the envelope shows it, a decay rate that visibly changes is not viscous alone.
+        named = terms
     return Backbone(
         amplitude=amplitude * float((np.abs(pole.shape) * scales).max()),
         frequency=frequency * shift if pole.law else np.full(amplitude.size, estimate.frequency),

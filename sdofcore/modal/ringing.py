@@ -44,7 +44,16 @@ class Stretch:
             self.lengths.append(fft.prev_fast_len(self.lengths[-1] // 2, real=True))
         self.resolution = math.pi / self.lengths[0]
         self.energy = float(np.einsum("ij,ij", values, values))
+        self._lines: np.ndarray | None = None
         self._transforms: dict[int, Complexes] = {}
+
+    @property
+    def is_sparse(self) -> bool:
+        return self._lines is not None
+
+    def keep_to(self, lines: np.ndarray) -> None:
+        """Fit only these bins of the whole length, which then resolve no more than their spacing."""
+        self._lines, self.resolution = lines, self.resolution * float(np.median(np.diff(lines)))
 
     def transform(self, length: int) -> Complexes:
         """Of the first so many samples of each channel, and last of the force."""
@@ -76,10 +85,11 @@ class Stretch:
                 default=self.lengths[-1],
             )
         step = math.tau / length
-        margins = [1.5 * pole.sweep + reach * max(pole.width, 1.5 * step) for pole in poles]
+        margins = [1.5 * pole.sweep + reach * max(pole.width, 1.5 * step, 3 * self.resolution) for pole in poles]
         low = max(min(pole.centre - margin for pole, margin in zip(poles, margins, strict=True)), self.limits[0])
         high = min(max(pole.centre + margin for pole, margin in zip(poles, margins, strict=True)), self.limits[1])
         index = np.arange(max(math.ceil(low / step + 0.5), 1), min(math.floor(high / step + 0.5), (length + 1) // 2))
+        index = index if self._lines is None else np.intersect1d(index, self._lines)
         return Band(self, length, index) if index.size >= 3 * len(poles) + 5 else None
 
     def fit(self, poles: Sequence[Pole], held: Sequence[Pole]) -> "RingFit | None":
@@ -90,6 +100,12 @@ class Stretch:
             strength = np.abs(band.inputs[1, : band.index.size // every * every]).reshape(-1, every)
             band = Band(self, band.length, band.index[strength.argmax(axis=1) + every * np.arange(len(strength))])
         return RingFit(band, poles, held).bent_where_misfit() if band else None
+
+    def plain_fit(self, pole: Pole) -> "RingFit | None":
+        """One fixed pole, on all the samples."""
+        band = self.band([pole], whole=True)
+        fit = RingFit(band, [pole], []) if band else None
+        return fit if fit and fit.holds(fit.poles[0]) else None
 
 
 class Band:
@@ -195,7 +211,7 @@ class RingFit:
         self._drifts = any(pole.law and pole.sweep > thresholds.MODEL_ERROR * pole.width for pole in held[:1])
         near = [pole for pole in held if abs(pole.centre - middle) < 1.5 * width + 3 * pole.width + pole.sweep]
         self.held = sorted(near, key=lambda pole: abs(pole.centre - middle))[: min(_MOST_HELD, band.index.size // 6)]
-        fixed = np.vstack([band.baseline(), *(band.columns(_parameters(pole)) for pole in self.held)])
+        fixed = np.vstack([band.baseline(), *(band.columns(pole.parameters) for pole in self.held)])
         # Twice, since these rows are nearly dependent, and one pass leaves them slightly skew.
         self._fixed = _orthonormal(_orthonormal(fixed.view(float))[0])[0]
         self.weights = 1 / (np.quantile(np.abs(band.data), 0.25, axis=0) + NOISE_FLOOR)
@@ -203,7 +219,7 @@ class RingFit:
 
     def _run(self, poles: Sequence[Pole], steps: int = _MOST_STEPS) -> None:
         self._terms = [pole.law.terms if pole.law else _LINEAR for pole in poles]
-        parameters = np.array([_parameters(pole) for pole in poles]).reshape(-1, TERMS)
+        parameters = np.array([pole.parameters for pole in poles]).reshape(-1, TERMS)
         self._weigh(self.weights)
         self._best = self._solve(parameters)
         self.freedom = max(
@@ -309,6 +325,12 @@ class RingFit:
 
     def _energy(self, bins: Complexes, scales: Floats | float = 1.0) -> float:
         return 2 * float((scales / self.weights) ** 2 @ np.sum(np.abs(bins) ** 2, axis=1))
+
+    def falls(self, index: int) -> bool:
+        """Whether a pole's decay is significant, however slight."""
+        rate = -self.poles[index].s.real
+        doubt = thresholds.SIGNIFICANT * math.sqrt(abs(self.covariance(index)[0, 0]))
+        return rate > min(doubt, 2 * self.band.stretch.resolution) and rate * self.band.length > thresholds.LEAST_FALL
 
     def is_in_reverberation(self) -> bool:
         """Whether the first pole fails to tower over a residual that comes and goes, and so is no steady noise."""
@@ -509,10 +531,6 @@ class RingFit:
         jacobian = np.array([backbone.pole_at(row, np.array(middle)) for row in np.eye(TERMS)[list(terms)]])
         parts = np.array([jacobian.real, jacobian.imag])
         return parts @ inverse[own, own] @ parts.T * self.noise(index) / 2
-
-
-def _parameters(pole: Pole) -> Floats:
-    return pole.law.parameters if pole.law else backbone.linear(pole.s)
 
 
 def _orthonormal(rows: Floats) -> tuple[Floats, Floats]:

@@ -11,8 +11,8 @@ from sdofcore.modal import thresholds
 from sdofcore.modal.bins import Bins
 from sdofcore.modal.candidates import height
 from sdofcore.modal.doubts import Doubt
+from sdofcore.modal.findings import Peak
 from sdofcore.modal.search import Pole
-from sdofcore.modal.select import Peak
 from sdofcore.modal.tones import Line, shows_skirts
 from sdofcore.modal.whittle import BandFit
 
@@ -60,7 +60,9 @@ def _swing(fit: BandFit, index: int, reach: float) -> tuple[Complexes, Mask]:
 
 def own_objections(pole: Pole, total: Floats, bins: Bins) -> list[Doubt]:
     """What speaks against a peak that stands clear, in the channels' `total` spectrum."""
-    if any(side and max(side) < thresholds.LEAST_SKIRT for side in _skirts(pole, total, bins)):
+    if pole.width > bins.step and any(
+        side and max(side) < thresholds.LEAST_SKIRT for side in _skirts(pole, total, bins)
+    ):
         return [Doubt.FILTER_EDGE]
     if pole.zeta < 2 * thresholds.LINE_ZETA and not shows_skirts(bins, pole):
         return [Doubt.MACHINE_LINE]

@@ -10,7 +10,7 @@ import numpy as np
 from sdofcore._numerics.arrays import Complexes, Floats
 from sdofcore._numerics.progress import Progress
 from sdofcore.modal import thresholds
-from sdofcore.modal.backbone import Law
+from sdofcore.modal.backbone import Law, linear
 from sdofcore.modal.results import mac
 
 # These bound the work on any record.
@@ -43,6 +43,11 @@ class Pole:
     @property
     def zeta(self) -> float:
         return self.width / abs(self.s)
+
+    @property
+    def parameters(self) -> Floats:
+        """Those of its law, which for a fixed pole is the linear one."""
+        return self.law.parameters if self.law else linear(self.s)
 
     def shapeless(self) -> "Pole":
         return Pole(self.s, law=self.law, sweep=self.sweep)

@@ -1,49 +1,43 @@
-"""Where a record rings down: stretches that start at a knock or a release, and only fall."""
+"""Stretches in which a record might ring down. They are proposed generously, since a fit decides."""
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage
 
-from sdofcore._numerics.arrays import Complexes, Floats, Mask, runs
+from sdofcore._numerics.arrays import Floats, runs
 from sdofcore.modal import thresholds
 from sdofcore.modal.preprocess import NOISE_FLOOR, Cleaned
 from sdofcore.modal.search import Span
 
-_FREQUENCIES_TRIED, _MOST_STRETCHES, _FEWEST_SAMPLES = 3, 32, 16
+_FREQUENCIES_TRIED, _CHANNELS_TRIED, _MOST_PIECES, _FEWEST_SAMPLES = 3, 3, 32, 16
 # The least ring-down, in cycles; and the cycles over which a rise is sudden, and over which a beat is not.
 _FEWEST_CYCLES, _RISE_CYCLES, _BEAT_CYCLES = 3, 2, 6
-
-
-@dataclass(frozen=True)
-class RingDown:
-    """The samples from `start` to `stop`. It is `sudden` if the record's own start begins it, or a knock from rest."""
-
-    start: int
-    stop: int
-    sudden: bool
-    energy: float
-    left: float = 0.0  # the share of its first power with which it ends
+_BLOCKS, _FEWEST_BLOCKS, _ORDER, _MOST_ROWS, _BRIEF_CYCLES = 40, 6, 24, 2000, 30
+# The losses that are tried together on an envelope: friction, viscous damping and drag.
+_LOSSES = ([1], [2], [3], [1, 2], [2, 3])
 
 
 class Octave(NamedTuple):
-    """The `energy` around a peak at `omega`, and the `channel` that it moves most."""
+    """The `energy` around a peak at `omega`, in one `channel`."""
 
     omega: float
     channel: int
     energy: float
 
 
-class _Swing(NamedTuple):
-    """The complex motion within an octave of a peak, and its power. Its values are `step` samples apart."""
+@dataclass(frozen=True)
+class RingDown:
+    """The samples from `start` to `stop`, and their `share` of the vibration."""
 
-    values: Complexes
-    strength: Floats
-    step: float
-    cycle: int
+    start: int
+    stop: int
+    share: float
 
 
 class Survey:
@@ -53,22 +47,22 @@ class Survey:
         self.cleaned, samples = cleaned, cleaned.seen.size
         # Padded, so that the record's end does not ring on into its start.
         self.size = fft.next_fast_len(samples + min(samples, 4096 + samples // 16), real=True)
-        self._transform = fft.rfft(cleaned.values.astype(np.float32), self.size)
-        sample = self._transform[:, :: self.size // 10_000 + 1]
+        self.transform = fft.rfft(cleaned.values.astype(np.float32), self.size)
+        sample = self.transform[:, :: self.size // 10_000 + 1]
         self.noise = np.maximum(np.median(np.abs(sample), axis=1) / math.sqrt(samples), NOISE_FLOOR).astype(float)
 
     def strongest_peaks(self, limits: Span) -> list[Octave]:
-        """The peaks with the most energy, an octave or so apart."""
-        count, step = self._transform.shape[1], math.tau / self.size
+        """The peaks with the most energy, an octave or so apart; then the first again, in other channels."""
+        count, step = self.transform.shape[1], math.tau / self.size
         # Under two cycles in the record is a drift.
         first = max(math.ceil(1.5 * self.size / self.cleaned.seen.size), math.floor(limits[0] / step))
         last = min(count, math.ceil(min(limits[1], 4) / step) + 1)
         edges = np.unique(np.geomspace(first, last, max(round(12 * math.log2(last / first)), 3)).astype(int))
         if edges.size < 3:
             return []
-        relative = self.cleaned.scales / self.cleaned.scales.max()
-        power = self._transform.real[:, :last] ** 2 + self._transform.imag[:, :last] ** 2
-        energies = np.add.reduceat(power, edges[:-1], axis=1) * relative[:, None] ** 2
+        power = self.transform.real[:, :last] ** 2 + self.transform.imag[:, :last] ** 2
+        own = np.add.reduceat(power, edges[:-1], axis=1)
+        energies = own * (self.cleaned.scales / self.cleaned.scales.max())[:, None] ** 2
         total = energies.sum(axis=0)
         level = total / np.diff(edges)
         lowest = np.minimum.accumulate(np.append(level[0], level[:-1]))
@@ -76,178 +70,223 @@ class Survey:
         tops = np.flatnonzero(
             (level == ndimage.maximum_filter1d(level, 13)) & ((level > thresholds.VALLEY * lowest) | whole)
         )
-        around = np.convolve(np.pad(total, 3), np.ones(7), "valid")[tops]
-        found = []
-        for energy, top in sorted(zip(around.tolist(), tops, strict=True), reverse=True)[:_FREQUENCIES_TRIED]:
-            channel = int(energies[:, top].argmax())
-            omega = float(edges[top] + power[channel, edges[top] : edges[top + 1]].argmax()) * step
-            found += [Octave(omega, channel, energy)] * bool(energy > thresholds.FAINT_KNOCK * around.max())
-        return found
+        around = np.convolve(np.pad(total, 3), np.ones(7), "valid")
+        tops = tops[np.argsort(-around[tops])][:_FREQUENCIES_TRIED]
+        places = [(top, energies[:, top].argmax()) for top in tops if around[top] > thresholds.FAINT * around[tops[0]]]
+        # The largest channel may be a drive, or in another unit, so those that show the peak best are tried too.
+        for top, largest in places[:1]:
+            places += [(top, each) for each in np.argsort(-own[:, top])[:_CHANNELS_TRIED] if each != largest]
+        return [
+            Octave(float(edges[top] + power[i, edges[top] : edges[top + 1]].argmax()) * step, int(i), around[top])
+            for top, i in places
+        ]
 
-    def is_steady(self, peak: Octave) -> bool:
-        strength = self._swing(peak).strength
-        return bool(strength.var() < thresholds.STEADY * strength.mean() ** 2)
 
-    def is_struck(self, peak: Octave) -> bool:
-        """Whether the whole record is one knock, going by when this peak's energy arrives."""
-        _, strength, _, cycle = self._swing(peak)
-        return bool(_half_life(_above_floor(strength, _smoothed(strength, 4 * cycle))))
+class Swing:
+    """One channel's complex motion within an octave of a peak. Its `values` are `step` samples apart."""
 
-    def leaps(self, peak: Octave) -> bool:
-        """Whether the record is at rest, and then reaches its usual power far sooner than a random force could."""
-        _, strength, _, cycle = self._swing(peak)
-        power = _smoothed(strength, cycle)
-        first = int(np.argmax(power > thresholds.FAINT_KNOCK * power.max()))
-        # Weighted by the power itself, so that a quiet end does not lower it. For random vibration it is the mean.
-        usual, arrived = power @ power / (2 * power.sum()), np.cumsum(power[first:])
-        rise, half = np.argmax(power[first:] > usual), np.searchsorted(arrived, arrived[-1] / 2)
-        return bool(first > _RISE_CYCLES * cycle and rise < thresholds.LEAP * half)
-
-    def ring_downs(self, peak: Octave) -> list[RingDown]:
-        """The ring-downs around a peak, the most telling first; none if they are not most of its vibration."""
-        omega, channel, _ = peak
-        if self.cleaned.seen.all() and omega * self.cleaned.seen.size < math.tau * 2 * _FEWEST_CYCLES:
-            # So few cycles have no envelope to speak of, so the fit alone decides.
-            swings = self.cleaned.values[channel] ** 2
-            start = self._first_free_sample(
-                channel, max(swings[: swings.size // 2].argmax(), math.pi / omega), omega, 0
-            )
-            first, _, last = (part.mean() for part in np.array_split(swings[start:], 3))
-            return [RingDown(start, swings.size, False, 1.0)] * bool(first > last)
-        swing, strength, step, cycle = self._swing(peak)
-        seen = self.cleaned.seen
-        envelope, smooth = (_smoothed(strength, cycles * cycle) for cycles in (1, 4))
-        # A knock that adds no energy still breaks the swing's course.
-        turn = np.vdot(swing[:-cycle], swing[cycle:]) / (strength[:-cycle].sum() + 1e-300)
-        surprise = _smoothed(np.pad(np.abs(swing[cycle:] - turn * swing[:-cycle]) ** 2, (cycle, 0), "edge"), cycle)
-        usual = np.maximum(thresholds.MODEL_ERROR**2 * smooth, thresholds.PLAINLY**2 * np.median(surprise))
-        least = thresholds.FAINT_KNOCK / 3 * envelope.max()
-        onsets = runs(
-            _risen(envelope, cycle, least) | _risen(surprise, cycle, np.maximum(usual, least)[_RISE_CYCLES * cycle :])
-        )[:, 0]
-        # Each onset ends one interval a little early, and each gap ends one too.
-        cuts = np.unique(
-            np.clip([0, *onsets, *np.round(runs(~seen) / step).astype(int).ravel(), swing.size], 0, swing.size)
-        )
-        if cuts.size > 8 * _MOST_STRETCHES:
-            return []
-
-        vibration = _above_floor(strength, smooth)
-        # The many partials of one knock beat as fast and as deeply as noise does, which says nothing of their fall.
-        beat = _half_life(vibration) // 10
-        course = _smoothed(strength, beat) if beat > cycle else envelope
-        found = []
-        for first, last in pairwise(cuts):
-            part = envelope[first:last]
-            top = int(np.argmax(part >= thresholds.FIRST_CREST * part.max()))
-            top = first + top + int(part[top : top + _RISE_CYCLES * cycle].argmax())
-            if last - top < _FEWEST_CYCLES * cycle or envelope[top] < thresholds.FAINT_KNOCK * envelope.max():
-                continue
-            if not (length := _ring_length(course[top:last], smooth[top:last])):
-                continue
-            energy = float(strength[max(top - _RISE_CYCLES * cycle, first) : top + length].sum())
-            start = self._first_free_sample(channel, top * step, omega, round(first * step))
-            length = self._before_fade(channel, envelope[top : top + length], cycle, step)
-            stop = seen.size if top + length == swing.size else min(round((top + length) * step), seen.size)
-            stop = start + int(np.argmin(np.append(seen[start:stop], False)))
-            if stop - start >= _FEWEST_SAMPLES:
-                opens = first < cycle or not seen[round((first - 1) * step)]
-                rise = max(_BEAT_CYCLES * cycle, length // 20) if opens else _RISE_CYCLES * 2 * cycle
-                from_rest = opens or envelope[first - 1] < thresholds.MINOR * envelope[top]
-                left = smooth[top + length - 1] / envelope[top]
-                found.append(RingDown(start, stop, bool(from_rest and top - first <= rise), energy, float(left)))
-        if sum(each.energy for each in found) < thresholds.RINGING_SHARE * vibration.sum():
-            return []
-        # One that the next touch cuts short shows little of its damping, however strong it is.
-        found.sort(key=lambda each: -each.energy * (1 - min(each.left, 1)) ** 2)
-        # A hammer's scrape before the knock is loud, but too brief to hold any energy.
-        return [each for each in found[:_MOST_STRETCHES] if each.energy > thresholds.FAINT_KNOCK * found[0].energy]
-
-    def _swing(self, peak: Octave) -> _Swing:
-        omega, channel, _ = peak
-        centre = omega * self.size / math.tau
-        first, last = math.ceil(centre / 2), min(int(2 * centre), self.size // 2)
+    def __init__(self, survey: Survey, peak: Octave) -> None:
+        self.cleaned, self.peak, self.noise = survey.cleaned, peak, survey.noise[peak.channel]
+        centre = peak.omega * survey.size / math.tau
+        first, last = math.ceil(centre / 2), min(int(2 * centre), survey.size // 2)
         # A smooth window, since sharp edges would ring on before and after each knock.
         window = np.cos(np.pi / 2 * np.log2(np.arange(first, last + 1) / centre))
         length = fft.next_fast_len(2 * window.size)
-        swing = fft.ifft(self._transform[channel, first : last + 1] * window, length) * (2 * length / self.size)
-        swing, step = swing[: math.ceil(self.cleaned.seen.size * length / self.size)], self.size / length
-        return _Swing(swing, np.abs(swing) ** 2, step, max(round(math.tau / (omega * step)), 1))
+        swing = fft.ifft(survey.transform[peak.channel, first : last + 1] * window, length) * (2 * length / survey.size)
+        self.step = survey.size / length
+        self.values = swing[: math.ceil(self.cleaned.seen.size / self.step)]
+        self.cycle = max(round(math.tau / (peak.omega * self.step)), 1)
+        self.power = np.abs(self.values) ** 2
+        self.envelope = _smoothed(self.power, self.cycle)
+        # What is there all the time is noise, unless the swing never gets far below its top.
+        self.floor = _smoothed(self.power, max(4 * self.cycle, self.power.size // _BLOCKS)).min()
+        if self.floor > thresholds.FAINT * self.envelope.max():
+            self.floor = min(self.floor, 4 * self.noise**2 * (window @ window) / survey.size)
+        self._arrived = np.append(0, np.cumsum(np.maximum(self.envelope - thresholds.ABOVE_FLOOR * self.floor, 0)))
 
-    def _first_free_sample(self, channel: int, top: float, omega: float, earliest: int) -> int:
-        """The largest swing near the envelope's top, by when the force has ended; or the start, if already moving."""
-        period = math.tau / omega
-        first = max(round(top - 1.5 * period), earliest)
-        swings = self.cleaned.values[channel, first : round(top + period / 2) + 1] ** 2
-        if first == 0 and swings[: max(round(period / 4), 1) + 1].max() > swings.max() / 3:
-            return 0
-        return first + int(swings.argmax())
+    @property
+    def is_random(self) -> bool:
+        """Whether it comes and goes over many cycles, as neither a tone nor a drift does."""
+        low, high = np.quantile(self.envelope, [0.25, 0.9])
+        return bool(high > thresholds.SUDDEN_RISE * low and self.power.size > _BEAT_CYCLES * self.cycle)
 
-    def _before_fade(self, channel: int, envelope: Floats, cycle: int, step: float) -> int:
-        """How much of an envelope comes before a fade-out, a stop by hand, or the rounding of the samples."""
-        size, rounding = np.sqrt(_highest_to_come(envelope)), self.cleaned.steps[channel]
-        if self.noise[channel] < rounding / 2 and size[0] > thresholds.PLAINLY * rounding:
-            size = size[size > thresholds.LEAST_STEPS * rounding]
-        floor = max(3 * self.noise[channel] * math.sqrt(2 / step), thresholds.FAINT_KNOCK * size[0], 1.5 * size[-1])
-        end = np.count_nonzero(size > floor)
-        if not (kink := _kink(size[:end] - floor, size[:end] > 3 * floor, cycle)):
-            return size.size
-        # A fade may begin gently, long before its steepest part.
-        while kink > end / 2 and (earlier := _kink(size[:kink] - size[kink], np.arange(kink) < 0.75 * kink, cycle)):
-            kink = earlier
-        # The smoothing spreads a sudden stop over a cycle or two.
-        return kink - _RISE_CYCLES * cycle
+    def share(self, first: int, last: int) -> float:
+        return float((self._arrived[last] - self._arrived[max(first, 0)]) / (self._arrived[-1] + 1e-300))
+
+    @cached_property
+    def pieces(self) -> list[tuple[int, int]]:
+        """The places between gaps and sudden changes, from the most telling."""
+        swing, cycle, envelope = self.values, self.cycle, self.envelope
+        # A knock that adds no energy still breaks the swing's course.
+        turn = np.vdot(swing[:-cycle], swing[cycle:]) / (self.power[:-cycle].sum() + 1e-300)
+        surprise = _smoothed(np.pad(np.abs(swing[cycle:] - turn * swing[:-cycle]) ** 2, (cycle, 0), "edge"), cycle)
+        least = np.maximum(thresholds.FAINT * envelope, thresholds.FAINT / 3 * envelope.max())
+        usual = np.maximum(least, thresholds.SURPRISE * np.median(surprise))
+        # The record's own end is a surprise too.
+        usual[-_FEWEST_CYCLES * cycle :] = np.inf
+        onsets = runs(_risen(envelope, cycle, least) | _risen(surprise, cycle, usual))[:, 0]
+        gaps = np.round(runs(~self.cleaned.seen) / self.step).astype(int).ravel()
+        cuts = np.unique(np.clip([0, *onsets, *gaps, swing.size], 0, swing.size)).tolist()
+        pieces = [(first, last) for first, last in pairwise(cuts) if last - first > _FEWEST_CYCLES * cycle]
+        pieces = sorted(pieces, key=lambda piece: -self.share(*piece))[:_MOST_PIECES]
+        pieces = [each for each in pieces if self.share(*each) > thresholds.FAINT]
+
+        def worth(piece: tuple[int, int]) -> float:
+            """One that the next touch cuts short shows little of its damping, however strong it is."""
+            part = envelope[slice(*piece)]
+            return self.share(*piece) * (1.1 - part[-max(part.size // 8, cycle) :].mean() / (part.max() + 1e-300)) ** 2
+
+        return sorted(pieces, key=worth, reverse=True)
+
+    def whole(self, first: int, last: int) -> RingDown | None:
+        """A piece from its first high crest, by when a knock has ended."""
+        return self._ring(self._crest(first, last), last, first)
+
+    def _crest(self, first: int, last: int) -> int:
+        part = self.envelope[first:last]
+        top = int(np.argmax(part >= thresholds.FIRST_CREST * part.max()))
+        return first + top + int(part[top : top + _RISE_CYCLES * self.cycle].argmax())
+
+    def _ring(self, top: int, last: int, first: int) -> RingDown | None:
+        """From the largest swing near `top`, or from the record's start if it is moving there already."""
+        period, seen = math.tau / self.peak.omega, self.cleaned.seen
+        start = max(round(top * self.step - 1.5 * period), round(first * self.step))
+        swings = self.cleaned.values[self.peak.channel, start : round(top * self.step + period / 2) + 1] ** 2
+        if swings.size and (start or swings[: max(round(period / 4), 1) + 1].max() < swings.max() / 3):
+            start += int(swings.argmax())
+        rounding = self.cleaned.steps[self.peak.channel]
+        if self.noise < rounding / 2 and self.envelope[top] > (3 * thresholds.LEAST_STEPS * rounding) ** 2:
+            last = top + np.flatnonzero(self.envelope[top:last] > (thresholds.LEAST_STEPS * rounding) ** 2)[-1] + 1
+        stop = start + int(np.argmin(np.append(seen[start : round(last * self.step)], False)))
+        share = self.share(max(top - _RISE_CYCLES * self.cycle, first), last)
+        return RingDown(start, stop, share) if stop - start >= _FEWEST_SAMPLES else None
+
+    def falling(self, first: int, last: int) -> list[tuple[RingDown, float]]:
+        """The parts of a piece whose envelope best follows a law of loss, each with its misfit over its fall squared.
+
+        One has fallen far, as after a drive is switched off. The other holds most of the piece, however it falls.
+        """
+        top = self._crest(first, last)
+        end = top + 1 + np.flatnonzero(self.envelope[top:last] >= thresholds.FAINT**2 * self.envelope[top])[-1]
+        found = []
+        for deep in (False, True):
+            start, stop, misfit = top, end, math.inf
+            if best := self._best_fall(top, end, deep):
+                start, stop, misfit = best
+            # A short part of a long piece is looked at again, in finer blocks.
+            back = max(start - 3 * (end - top) // _BLOCKS, top)
+            if 2 * (stop - back) < end - top and (best := self._best_fall(back, stop, deep)):
+                start, stop, misfit = best
+            if ring := self._ring(start, last if stop == end else stop, first if start == top else start):
+                found.append((ring, misfit))
+        return found
+
+    def _best_fall(self, start: int, stop: int, deep: bool) -> tuple[int, int, float] | None:
+        """Integrated once, a′ = −(c₀ + c₁a + c₂a²) is linear, so running sums fit it between every two blocks."""
+        count = min((stop - start) * 2 // self.cycle, _BLOCKS)
+        if count < _FEWEST_BLOCKS:
+            return None
+        edges = np.linspace(start, stop, count + 1).astype(int)
+        power = np.add.reduceat(_smoothed(self.power[start:stop], 2 * (stop - start) // count), edges[:-1] - start)
+        size = np.sqrt(np.maximum(power / np.maximum(np.diff(edges), 1) - self.floor, 0) / self.envelope.max())
+        losses = size ** np.arange(3)[:, None]
+        terms = np.vstack([losses[0], losses / 2 - losses.cumsum(axis=1), size]).T
+        sums = np.cumsum(np.vstack([np.zeros((1, 5, 5)), terms[:, :, None] * terms[:, None]]), axis=0)
+        i, j = np.triu_indices(count + 1, _FEWEST_BLOCKS)
+        gram = sums[j] - sums[i]
+        energy, fall = gram[:, 4, 4] + 1e-30, 1 - size[j - 1] / (size[i] + 1e-30)
+        # Take the mean off, which leaves the first amplitude out of the equations.
+        gram -= gram[:, :, :1] * gram[:, :1] / gram[:, :1, :1]
+        left = gram[:, 4, 4].copy()
+        for own in _LOSSES:
+            rates = np.linalg.solve(gram[:, own][:, :, own] + 1e-9 * np.eye(len(own)), gram[:, own, 4:])[..., 0]
+            fitted = gram[:, 4, 4] - np.sum(rates * gram[:, own, 4], axis=1)
+            left = np.where(rates.min(axis=1) > 0, np.minimum(left, fitted), left)
+        share = energy / (size @ size + 1e-30)
+        misfit = np.abs(left) / energy * (j - i) / (j - i - 3) + thresholds.NEGLIGIBLE_ENERGY
+        ringing = np.append(0, np.cumsum(np.minimum(size / thresholds.MINOR, 1)))
+        lasting = (ringing[j] - ringing[i]) / (ringing[-1] + 1e-30)
+        score = np.log(np.minimum(misfit, 1)) ** 2 * np.sqrt(lasting)
+        score *= fall > thresholds.DEEP_FALL if deep else share * (lasting > thresholds.MOST)
+        if score[best := score.argmax()] <= 0:
+            return None
+        first, last = i[best], j[best]
+        # No loss speeds up as a swing dies, or reverses. The end is kept unless it does one of these.
+        back = max((last - first) // 3, 1)
+        slope = thresholds.FADE * (size[last - 1 - back] - size[last - 1]) / back
+        lowest = size[last - 1] / thresholds.FADE - slope * np.arange(1, count - last + 1)
+        if np.all((lowest <= size[last:]) & (size[last:] < thresholds.FADE * size[last - 1] + thresholds.FAINT)):
+            last = count
+        # Whatever was cut off reaches a little further than the blocks show.
+        first, last = first + (first > 0), last - (last < count)
+        return edges[first], edges[last], misfit[best] / max(fall[best], 1e-9) ** 2
+
+    def unpredictable(self, ring: RingDown) -> float:
+        """The share of a stretch's peak that its own distant past does not foretell, as it does for beats."""
+        bins = fft.fft(self.values[round(ring.start / self.step) : round(ring.stop / self.step)])
+        swing = fft.ifft(np.roll(bins, 32 - np.abs(bins).argmax())[:64])
+        lag = max(swing.size // 12, 1)
+        if swing.size < 12:
+            return 0.0
+        rows = sliding_window_view(swing, 3 * lag + 1)[:, ::lag]
+        left = rows[:, 3] - rows[:, :3] @ np.linalg.lstsq(rows[:, :3], rows[:, 3])[0]
+        return float(np.vdot(left, left).real / (np.vdot(rows[:, 3], rows[:, 3]).real + 1e-300))
+
+    def force_duration(self, first: int, last: int) -> float:
+        """How long the force acts, over how long the motion lasts: 0 for a knock, and 1 for a steady random force.
+
+        The force is what a linear predictor of the swing fails to foretell.
+        """
+        top, motion = self._crest(first, last), _duration(self._arrived[first:last])
+        signal, pace = self.values, 1.0
+        if motion < _BRIEF_CYCLES * self.cycle:
+            # An octave blurs a few cycles, so a brief motion is judged on the channel itself.
+            block = max(int(self.cycle * self.step / 8), 1)
+            row = self.cleaned.values[self.peak.channel]
+            signal, pace = row[: row.size // block * block].reshape(-1, block).mean(axis=1), self.step / block
+        start, crest, stop = (min(round(place * pace), signal.size) for place in (first, top, last - self.cycle))
+        if (order := min(_ORDER, (stop - crest) // 6)) < 2:
+            return 1.0
+        rows = sliding_window_view(signal[crest:stop], order + 1)
+        rows = rows[:: len(rows) // _MOST_ROWS + 1]
+        gram = rows.conj().T @ rows
+        ridge = (thresholds.NEGLIGIBLE_ENERGY * gram[0, 0].real + 1e-300) * np.eye(order)
+        whitener = np.append(-np.linalg.solve(gram[:-1, :-1] + ridge, gram[:-1, -1]), 1)
+        force = _smoothed(np.abs(np.convolve(signal[start:stop], whitener[::-1])[: stop - start]) ** 2, order // 3)
+        quiet = _smoothed(force, force.size // 8 + 1).min()
+        acting = _duration(np.cumsum(np.maximum(force - thresholds.ABOVE_FLOOR * quiet, 0))) / pace
+        # A drive that builds the swing up is foretold as well, but it acts until the crest.
+        return max(acting, top - first - 2 * _RISE_CYCLES * self.cycle) / max(motion, 1)
+
+    def is_struck(self, first: int, last: int) -> bool:
+        """Whether a piece starts from rest, with a force far briefer than the motion."""
+        before = self.envelope[max(first - _BEAT_CYCLES * self.cycle, 0) : first + 1].mean()
+        at_rest = before < thresholds.MINOR * self.envelope[first : (2 * first + last) // 3].mean()
+        return bool(at_rest and self.force_duration(first, last) < thresholds.KNOCK)
+
+    @property
+    def overlap(self) -> float:
+        """The share of the vibration whose knock comes while the last one still rings. A bounce is no knock."""
+        return sum(
+            self.share(first, last)
+            for (before, _), (first, last) in pairwise(sorted(self.pieces))
+            if 8 * (first - before) > last - first
+            and np.median(self.envelope[(before + 3 * first) // 4 : first]) - self.floor
+            > thresholds.FAINT * self.envelope[first:last].max()
+        )
 
 
-def _above_floor(strength: Floats, smooth: Floats) -> Floats:
-    return np.maximum(strength - 2 * smooth.min(), 0)
-
-
-def _half_life(vibration: Floats) -> int:
-    """The time in which half the energy of a record of one knock arrives; 0 for any other record.
-
-    Unlike the envelope's slope, such times are hardly moved by beats or by a rattle at the start.
-    """
-    arrived = np.cumsum(vibration)
-    start, tenth, half, end = np.searchsorted(arrived, arrived[-1] * np.array([0.01, 0.1, 0.5, 0.99])).tolist()
-    tail = end - half
-    is_knock = tenth - start < thresholds.KNOCK_RISE * tail and half - start < thresholds.KNOCK_HALF * tail
-    return (half - start) * is_knock
-
-
-def _kink(height: Floats, allowed: Mask, cycle: int) -> int:
-    """Where an envelope that ends at 0 starts to fall too fast; 0 if it never does.
-
-    Under any loss the envelope is convex, so its height over the time that remains can only fall.
-    """
-    if height.size <= 4 * _FEWEST_CYCLES * cycle:
-        return 0
-    slope = height / (height.size - np.arange(height.size) + cycle)
-    steepening = slope / (np.minimum.accumulate(slope) + 1e-300) * allowed
-    kink = int(steepening.argmax())
-    return kink if steepening[kink] > thresholds.FADE and kink > height.size / 3 else 0
+def _duration(arrived: Floats) -> int:
+    """How long the bulk of a running sum takes to arrive."""
+    return int(np.ptp(np.searchsorted(arrived, arrived[0] + (arrived[-1] - arrived[0]) * np.array([0.05, 0.75]))))
 
 
 def _smoothed(values: Floats, length: int) -> Floats:
-    return np.maximum(ndimage.uniform_filter1d(values, length, mode="nearest"), 0)
+    return np.maximum(ndimage.uniform_filter1d(values, max(length, 1), mode="nearest"), 0)
 
 
-def _risen(power: Floats, cycle: int, least: float | Floats) -> np.ndarray:
+def _risen(power: Floats, cycle: int, least: Floats) -> np.ndarray:
     """Where the power two cycles on is far above all of the last six."""
     before = ndimage.maximum_filter1d(power, _BEAT_CYCLES * cycle + 1, origin=_BEAT_CYCLES * cycle // 2, mode="nearest")
     later = power[_RISE_CYCLES * cycle :]
-    return (later > thresholds.SUDDEN_RISE * before[: later.size]) & (later > least)
-
-
-def _ring_length(envelope: Floats, smooth: Floats) -> int:
-    """How long an envelope goes on falling from its start; 0 if it comes and goes as ambient vibration does."""
-    length = 1 + int(np.flatnonzero(smooth <= max(4 * smooth.min(), thresholds.FAINT_KNOCK / 10 * envelope[0]))[-1])
-    quiet = np.quantile(smooth[:length], 0.25) if smooth[:length].min() < thresholds.LEAST_FALL * envelope[0] else 0.0
-    above = np.maximum(envelope[:length] - 3 * quiet, 0.0)
-    third = max(length // 3, 1)
-    falls = envelope[:third].sum() > (1 + thresholds.LEAST_FALL) * envelope[length - third : length].sum()
-    return length if falls and above.sum() > thresholds.STEADY_FALL * _highest_to_come(above).sum() else 0
-
-
-def _highest_to_come(values: Floats) -> Floats:
-    return np.maximum.accumulate(values[::-1])[::-1]
+    return (later > thresholds.SUDDEN_RISE * before[: later.size]) & (later > least[_RISE_CYCLES * cycle :])

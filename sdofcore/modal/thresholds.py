@@ -13,8 +13,6 @@ PLAINLY = 4.0
 SPIKE_DEVIATIONS = 7.0
 # A spike alone makes this share of the prediction errors around it; a knock spreads them.
 SPIKE_SHARE = 0.5
-# A value further from all others than this many times their whole range stands for "no reading".
-PLACEHOLDER_RANGES = 3.0
 # This many equal samples in a row, amid lively ones, were not measured.
 STUCK_SAMPLES = 8
 # A rail holds this many times the samples of the level below it. A rounded sine's crest holds at most 2.4 times.
@@ -128,7 +126,7 @@ STEADY_FALL = 0.42
 # A free decay leaves at most this share of its energy unexplained, after three decay times; less before.
 MOST_UNEXPLAINED = 0.06
 # An amplitude that falls by less than this share is a tone's.
-LEAST_FALL = 0.05
+LEAST_FALL = 0.005
 # A later start is taken if it leaves this many times less unexplained: the hand or the force was still acting.
 CLEANER_START = 3.0
 # No loss speeds up as the swing dies. An envelope whose fall steepens by this factor was faded out or stopped.
@@ -161,3 +159,29 @@ LEAKY = 0.01
 FINEST_DAMPING = 5e-4
 # A band is too wide if a fit as poor has this chance, or the estimate moves by this many standard errors.
 MISFIT_CHANCE, DISAGREEMENT = 0.004, 3.3
+FAINT = 0.01
+ABOVE_FLOOR = 2.0
+SURPRISE = 16.0
+NEGLIGIBLE_ENERGY = 1e-4
+DEEP_FALL = 0.4
+MOST = 0.5
+FEWEST_CYCLES = 2.0
+SLIGHT_FALL = 0.3
+CLEANER = 3.0
+SECOND_POLE = 25.0
+MOST_OVERDAMPED = 4.0
+OUTLIER = 3.0
+SETTLED_SHARE = 1 / 12
+KNOCK = 0.35
+OVERLAP = 0.3
+KNOCK_UNEXPLAINED = 0.5
+DOMINANT = 0.3
+START_MISFIT = 0.1
+CLEAN = 3e-3
+TAIL = 0.02
+SOURCE = 0.15
+ONE_FREQUENCY = 0.95
+FLAT = 4.0
+IMAGE_ENERGY = 0.25
+BRIEF = 4.0
+SIGNIFICANT = 2.5

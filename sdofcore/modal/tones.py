@@ -10,18 +10,24 @@ from scipy import fft, optimize
 from sdofcore._numerics.arrays import Complexes, Floats
 from sdofcore.modal import thresholds
 from sdofcore.modal.bins import FADE, Bins
-from sdofcore.modal.search import Pole, penalty
+from sdofcore.modal.results import Tone
+from sdofcore.modal.search import Pole, Span, penalty
 
 # In bins: a line's own, those that give its background, and those from which it is subtracted.
 _CORE, _REACH, _SUBTRACTED = 4, 24, 1000
-_MOST_TONES = 200
+_MOST_TONES, _MOST_ORDER = 200, 4
 
 
 class Line(NamedTuple):
-    """A tone's frequency in radians a sample, and its amplitude in each channel."""
+    """A tone's frequency in radians a sample, its amplitude in each channel, and the half-width that it may have."""
 
     centre: float
     amplitudes: Floats
+    width: float
+
+    def tone(self, scales: Floats, hertz: float) -> Tone:
+        share = float(self.width / self.centre)
+        return Tone(float(self.centre * hertz), float((self.amplitudes * scales).max()), share / 2, share)
 
 
 def remove_tones(bins: Bins) -> list[Line]:
@@ -43,10 +49,41 @@ def remove_tones(bins: Bins) -> list[Line]:
                 power[near] = weights @ np.abs(bins.transform[:, near]) ** 2
                 height = weights @ np.abs(amplitudes * response(np.zeros(1))) ** 2
                 _spoil(bins, centre, height / np.median(power[max(top - 200, 1) : top + 200]))
-                lines.append(Line(centre * bins.step, 2 * np.abs(amplitudes)))
+                lines.append(Line(centre * bins.step, 2 * np.abs(amplitudes), bins.resolution))
         if len(lines) == before:
             break
     return lines
+
+
+def periodic_source(bins: Bins, weights: Floats) -> Span | None:
+    """The range of the pace of a walker, a voice or a motor, if the strongest peak is one of its harmonics.
+
+    Under a random force a swing's size changes as fast as its phase. A source keeps its size while its pace wanders.
+    """
+    # As a velocity, so that a drift is no peak.
+    power = bins.power(weights) * np.minimum(np.arange(bins.count), bins.count / 16) ** 2 * bins.usable
+    top = int(power.argmax())
+    for centre in (top / order for order in range(_MOST_ORDER, 0, -1)):
+        near = slice(round(0.75 * centre), round(1.3 * centre) + 1)
+        if centre < _REACH or power[near].max() < thresholds.FAINT * power[top] * (centre / top) ** 2:
+            continue
+        rows = bins.transform[:, near]
+        row = rows[np.argmax(weights * np.sum(np.abs(rows) ** 2, axis=1))]
+        arrived = np.cumsum(np.abs(row) ** 2)
+        low, first, last, high = np.searchsorted(arrived, arrived[-1] * np.array([0.02, 0.25, 0.75, 0.98]))
+        size = np.abs(bins.in_time(np.pad(row, (0, row.size)))[0]) + 1e-300
+        # The time in which its phase is lost.
+        lag = math.ceil(size.size / (math.pi * max(last - first, 2)))
+        change = np.abs(np.log(size[lag:] / size[:-lag]))
+        if (
+            np.quantile(change, 0.5, weights=size[lag:] * size[:-lag] + 1e-300, method="inverted_cdf")
+            < thresholds.SOURCE
+        ):
+            reach = 2 * (last - first) + 1
+            return (near.start + max(low - 1, first - reach)) * bins.step, (
+                near.start + min(high + 1, last + reach)
+            ) * bins.step
+    return None
 
 
 def remove_wandering(bins: Bins, candidates: Sequence[Pole], lines: list[Line], total: Floats) -> list[Pole]:
@@ -105,7 +142,7 @@ def _floor(bins: Bins, pole: Pole) -> Floats:
 def line_around(bins: Bins, pole: Pole) -> Line:
     """The tone with the power of a narrow peak."""
     power = np.abs(bins.transform[:, _around(bins, pole, 4)]) ** 2
-    return Line(pole.centre, 2 * np.sqrt(power.sum(axis=1) / bins.taper.size))
+    return Line(pole.centre, 2 * np.sqrt(power.sum(axis=1) / bins.taper.size), 2 * max(pole.width, bins.resolution))
 
 
 def _around(bins: Bins, pole: Pole, reach: float) -> slice:

@@ -1,0 +1,87 @@
+"""What kind of record a response is. The readings are tried from the one that explains most with least."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from sdofcore._numerics.progress import Progress
+from sdofcore.modal import thresholds
+from sdofcore.modal.ambient import fit_ambient
+from sdofcore.modal.decay import fit_decays, time_fit
+from sdofcore.modal.findings import Findings
+from sdofcore.modal.free import free_reading
+from sdofcore.modal.preprocess import Cleaned
+from sdofcore.modal.ring_peaks import tone_of
+from sdofcore.modal.ringing import Stretch
+from sdofcore.modal.search import Pole, Span
+from sdofcore.modal.steps import describe_transient
+from sdofcore.modal.transient import Transient, find_transient
+from sdofcore.record import Record
+
+
+def fit_unforced(record: Record, cleaned: Cleaned, limits: Span, kind: str | None, progress: Progress) -> Findings:
+    """A brief transient, or else a ring-down, or else ambient vibration."""
+    if kind == "ambient":
+        return _with_steady(record, cleaned, fit_ambient(record, cleaned, limits, progress))
+    insist = kind == "decay"
+    transient = find_transient(cleaned, limits)
+    if transient and transient.is_brief and transient.falls and (transient.oscillates or not insist):
+        return _with_rest(record, cleaned, transient, limits, progress)
+    reading = free_reading(cleaned, limits, insist)
+    found = fit_decays(record, cleaned, reading, limits, progress) if reading else None
+    if found and found.has_modes:
+        return _with_steady(record, cleaned, found)
+    if insist:
+        transient = find_transient(cleaned, limits, insist=True)
+    if transient and (transient.falls or insist):
+        return describe_transient(record, cleaned, transient)[0]
+    if not (found and (found.tones or insist)):
+        # The search has had its share of the progress.
+        found = fit_ambient(record, cleaned, limits, (lambda _: progress(1.0)) if found else progress)
+    return _with_steady(record, cleaned, found, transient)
+
+
+def _with_rest(record: Record, cleaned: Cleaned, transient: Transient, limits: Span, progress: Progress) -> Findings:
+    """A transient, with any modes that ring on top of it and are not merely its misfit."""
+    found, energy, rest = describe_transient(record, cleaned, transient)
+    least = thresholds.FAINT * energy
+    if (cleaned.scales / cleaned.scales.max()) ** 2 @ np.sum(rest.values**2, axis=1) < least:
+        return found
+    reading = free_reading(rest, limits)
+    more = (
+        fit_decays(record, rest, reading, limits, progress) if reading else fit_ambient(record, rest, limits, progress)
+    )
+    slowest = thresholds.SAME_POLE * max((peak.mode.frequency for peak in found.peaks), default=0.0)
+    peaks = [peak for peak in more.peaks if peak.is_mode and peak.energy > least and peak.mode.frequency > slowest]
+    if peaks and not found.peaks:
+        return replace(more, peaks=peaks, notes=[*more.notes, found.notes[-1]])
+    return replace(found, peaks=[*found.peaks, *peaks])
+
+
+def _with_steady(record: Record, cleaned: Cleaned, found: Findings, transient: Transient | None = None) -> Findings:
+    """With the tone that holds most of the motion, if one does, measured as a swing that might be free."""
+    tones, rate = sorted(found.tones, key=lambda tone: tone.amplitude), record.sample_rate
+    spans = [(round((a - record.start) * rate), round((b - record.start) * rate)) for a, b in found.decays]
+    start, stop = max(spans, key=lambda span: span[1] - span[0], default=(0, record.samples))
+    if transient and transient.oscillates:
+        omega = math.exp(transient.motions[0].x[0])
+    elif tones and tones[-1].amplitude > cleaned.scales.max() / 2:
+        omega = math.tau * tones[-1].frequency / rate
+    else:
+        return found
+    stretch = Stretch(cleaned.values[:, start:stop], (0.0, math.inf))
+    if not (fit := stretch.plain_fit(Pole(complex(-0.01 / record.samples, omega)))):
+        return found
+    relative = cleaned.scales / cleaned.scales.max()
+    steady, total = tone_of(fit, 0, cleaned.scales, rate), relative**2 @ np.sum(stretch.values**2, axis=1)
+    same = [tone for tone in tones if abs(tone.frequency - steady.frequency) < 3 * rate / (stop - start)]
+    # One pole holds only part of a tone that wanders.
+    gain = max([1.0, *(tone.amplitude / steady.amplitude for tone in same)])
+    energy, steady = fit.energy(0, relative) * gain**2, replace(steady, amplitude=steady.amplitude * gain)
+    if energy < max([thresholds.MOST * total, *(peak.energy for peak in found.peaks if peak.is_mode)]):
+        return found
+    channel = int(np.abs(fit.poles[0].shape * relative).argmax())
+    others = [tone for tone in tones if tone not in same]
+    curve = time_fit(record, cleaned, channel, start, stop, fit.poles)
+    return replace(found, tones=[*others, steady], steady=steady, time_fit=curve)
