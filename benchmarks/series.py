@@ -44,22 +44,26 @@ def coverage(classes, seed, lengths, repeats, length_error, scatter, is_given):
 
 
 def cost(*arguments):
-    """The seconds that a command takes, on the clock and of CPU in its own process."""
+    """The seconds that a command takes, on the clock and of CPU."""
     began, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run([Path(sys.executable).with_name("sdof"), *arguments], check=True, capture_output=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.perf_counter() - began, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def speed(files):
+def write_pendulums(folder, count):
     rng, times = np.random.default_rng(0), np.arange(0, 30, 1 / 60)
+    paths = {length: folder / f"{length}cm.csv" for length in range(30, 30 + count)}
+    for length, path in paths.items():
+        swing = np.exp(-0.05 * times) * np.cos(math.sqrt(100 * G / length) * times) + rng.normal(0, 0.02, times.size)
+        np.savetxt(path, np.c_[times, swing], "%.6f", ",", header="time (s),x", comments="")
+    return list(paths.values())
+
+
+def speed(files):
     with tempfile.TemporaryDirectory() as name:
         (folder := Path(name, "records")).mkdir()
-        for length in range(30, 30 + files):
-            swing = np.exp(-0.05 * times) * np.cos(math.sqrt(100 * G / length) * times) + rng.normal(
-                0, 0.02, times.size
-            )
-            np.savetxt(folder / f"{length}cm.csv", np.c_[times, swing], "%.6f", ",", header="time (s),x", comments="")
+        write_pendulums(folder, files)
         for turn in range(3):
             batch, series = cost("batch", folder, "--out", f"{name}/{turn}.csv"), cost("series", folder)
             print(f"Series over batch: {series[0] / batch[0]:.2f} in time, {series[1] / batch[1]:.2f} in CPU")

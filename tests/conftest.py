@@ -14,3 +14,9 @@ def records():
     if not folder:
         pytest.skip("SDOF_RECORDS does not name the folder of measured records")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def data_folder(tmp_path_factory):
+    """Keeps the tests' classes out of the user's own."""
+    os.environ["XDG_DATA_HOME"] = str(tmp_path_factory.mktemp("data"))

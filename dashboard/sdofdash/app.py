@@ -16,7 +16,6 @@ from panel.viewable import Viewable, Viewer
 
 from sdofdash.components import Router
 from sdofdash.pages.explore.settings import System
-from sdofdash.pages.explore.sources import Source
 from sdofdash.pages.page import Page
 from sdofdash.parameters import read_option
 from sdofdash.server.invitation import Invitation
@@ -30,12 +29,13 @@ PAGES = {
     "lessons": ("Lessons", "sdofdash.pages.lessons.page:LessonsPage"),
     "paper": ("Paper", "sdofdash.pages.paper.page:PaperPage"),
     "data": ("Your data", "sdofdash.pages.data.page:DataPage"),
+    "experiment": ("Experiment", "sdofdash.pages.experiment.page:ExperimentPage"),
     "methods": ("Methods", "sdofdash.pages.methods.page:MethodsPage"),
 }
 
 
 class App(Viewer):
-    """The five pages behind one address bar, opened on a link's `query`."""
+    """The pages behind one address bar, opened on a link's `query`."""
 
     def __init__(self, query: Mapping[str, str]) -> None:
         super().__init__()
@@ -71,7 +71,8 @@ class App(Viewer):
             self.page.navigation = partial(self._masthead, self._key)
             self.page.param.watch(lambda _: self._show(), "rendered")
             if self._key == "data":
-                cast(Any, self.page).to_explore = self._explore
+                cast(Any, self.page).to_explore = partial(self._carry, "explore")
+                cast(Any, self.page).to_experiment = partial(self._carry, "experiment")
             self.page.layout.param.watch(self._invite, "clicked", onlychanged=False)
         if self._key == "methods" and state == self._system():
             self._carried = state
@@ -86,12 +87,12 @@ class App(Viewer):
             self._views[self._key] = self.page.__panel__()
             self._show()
 
-    def _explore(self, source: Source) -> None:
-        """Go to Explore, with a `source` from the Your data page."""
+    def _carry(self, key: str, found: object) -> None:
+        """Go to the page with this `key`, with what the Your data page has `found`."""
         with pn.io.hold():
             self.router.moves += 1
-            self.navigate({"page": "explore"})
-            cast(Any, self.page).adopt(source)
+            self.navigate({"page": key})
+            cast(Any, self.page).adopt(found)
 
     def _system(self) -> dict[str, str]:
         link = self.pages["explore"].link() if "explore" in self.pages else {}

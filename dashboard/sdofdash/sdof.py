@@ -9,9 +9,13 @@ from sdofcore import cli
 
 def _render_report(found: Any, title: str) -> str:
     # Imported late, since only --report needs Bokeh.
+    from sdofcore.series import SeriesFit
+    from sdofdash.pages.experiment.report import render_series_report
     from sdofdash.report.batch import render_batch_report
     from sdofdash.report.modes import render_report
 
+    if isinstance(found, SeriesFit):
+        return render_series_report(found)
     return render_batch_report(found, title) if isinstance(found, list) else render_report(found, title)
 
 

@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None, *, render_report: Renderer | None = 
         options = _parser(argv).parse_args(argv, argparse.Namespace(render_report=render_report))
         return options.run(options)
     except MissingRateError as error:
-        return _fail(f"{error} (--rate HZ)")
+        return _fail(f"{error} (--rate HZ)" + (", or --kind curve for a resonance curve" if argv[0] == "fit" else ""))
     except ValueError as error:
         return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except MemoryError:

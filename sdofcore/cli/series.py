@@ -60,9 +60,10 @@ def run(options: argparse.Namespace) -> int:
 
     sources = _sources(find_files(options.paths, [options.values] if values else [], tell))
     Experiment(tuple(map(Trial, sources)))  # which refuses too many
-    results = _measure(sources, options) + ([values] if values else [])
-    experiment = _with_options(gathered(Experiment(), results), options)
-    fit = _followed_near(experiment, options.near).fit()
+    with closing(LocalPool(None if options.workers is None else whole("workers", options.workers))) as pool:
+        results = _measure(sources, options, pool) + ([values] if values else [])
+        # A worker has SciPy loaded already.
+        fit = pool.submit(partial(_fit, results, options)).result()
 
     if options.out:
         with options.out.open("x", encoding="utf-8", errors="replace", newline="") as file:
@@ -86,10 +87,11 @@ def _sources(files: list[Path]) -> dict[str, tuple[Path, str]]:
     }
 
 
-def _measure(sources: dict[str, tuple[Path, str]], options: argparse.Namespace) -> list[Trial | Experiment]:
+def _measure(
+    sources: dict[str, tuple[Path, str]], options: argparse.Namespace, pool: LocalPool
+) -> list[Trial | Experiment]:
     settings = Settings(**{field.name: getattr(options, field.name, None) for field in fields(Settings)})
-    workers = None if options.workers is None else whole("workers", options.workers)
-    with closing(LocalPool(workers)) as pool, progress_bar() as progress:
+    with progress_bar() as progress:
         futures = [pool.submit(partial(measure, path, name, part, settings)) for name, (path, part) in sources.items()]
         for done, _ in enumerate(as_completed(futures), 1):
             progress(done / len(futures))
@@ -101,6 +103,10 @@ def _result(name: str, future: Future) -> Trial | Experiment:
         return future.result()
     except WorkerDiedError:
         return Trial(name, error="its worker died, perhaps for lack of memory; try fewer --workers")
+
+
+def _fit(results: list[Trial | Experiment], options: argparse.Namespace) -> SeriesFit:
+    return _followed_near(_with_options(gathered(Experiment(), results), options), options.near).fit()
 
 
 def _with_options(experiment: Experiment, options: argparse.Namespace) -> Experiment:

@@ -33,20 +33,22 @@ def _picture(fit: SeriesFit, marked: Collection[int], as_residuals: bool) -> Pic
     curve = line.terms(along) @ line.coefficients if line else along
     reach = line.quantile() * line.error(line.terms(along)) if line and line.freedom else np.full(along.size, np.nan)
     if as_residuals:
+        top = np.max(np.abs(y[used]), initial=0) or 1.0
         y, curve = y - (line.terms(x) @ line.coefficients if line else y), 0 * curve
         height = 1.5 * max(np.max(np.abs(y[used]), initial=0), np.median(error[used]) if used.any() else 0) or 1.0
+        height = height if line and (line.spare or line.freedom) else 0.01 * top  # or it would show only rounding
         y_range, y_label = (-height, height), "residual"
     else:
         y_range = _span(np.append(y[used], origin))
     edge_x, edge_y = (np.clip(each, *_inside(span)) for each, span in ((x, x_range), (y, y_range)))
-    is_marked = np.isin(np.arange(x.size), list(marked)) & placed
+    is_marked = np.isin(np.arange(x.size), list(marked)) & used
     layers = {
         "confidence": _lines(np.array([along, along]), np.array([curve - reach, curve + reach])),
         "law": {"x": along, "y": curve},
         "bars": _lines(np.c_[x, x][used], (y[:, None] + np.outer(error, [-Z_95, Z_95]))[used]),
         "left_out": {"x": edge_x[placed & ~used], "y": edge_y[placed & ~used]},
-        "marked": {"x": edge_x[is_marked], "y": edge_y[is_marked]},
         "points": {"x": x[used], "y": y[used]},
+        "marked": {"x": x[is_marked], "y": y[is_marked]},
     }
     return Picture(layers, x_range, y_range, x_label, y_label)
 

@@ -175,12 +175,13 @@ def _measured(reading: Reading | None, of: str) -> tuple[float, float]:
 def _placed(experiment: Experiment, points: list[Point]) -> tuple[Data, list[Point]]:
     """The points on the law's straight-line plot, where NaN stands for those that have no place."""
     law = LAWS[experiment.law]
-    values = np.array([math.nan if point.value is None else point.value for point in points])
+    values = np.array([math.nan if point.value is None else point.value for point in points], float)
     if experiment.law == "constant" and np.isnan(values).all():
         values = np.arange(1.0, len(points) + 1)
-    values[((values <= 0) & law.needs_positive) | (np.abs(values) >= _VALUE_SIZES[1])] = math.nan
+    is_extreme = (values != 0) & ((np.abs(values) <= _VALUE_SIZES[0]) | (np.abs(values) >= _VALUE_SIZES[1]))
+    values[((values <= 0) & law.needs_positive) | is_extreme] = math.nan
     x, x_error = straightened(values, np.full(values.size, experiment.value_error or 0.0), law.x_power)
-    measured = np.array([_measured(point.reading, experiment.of) for point in points]).reshape(-1, 2)
+    measured = np.array([_measured(point.reading, experiment.of) for point in points], float).reshape(-1, 2)
     y, y_error = straightened(measured[:, 0], measured[:, 1], law.y_power)
     points = [
         replace(point, x=a, y=b, y_error=error, reason=point.reason or ("it has no damping" if math.isnan(b) else ""))

@@ -89,7 +89,10 @@ def _period_squared(line: Line, experiment: "Experiment", si: str) -> tuple[Any,
 
 def _pendulum(line: Line, experiment: "Experiment") -> dict[str, Parameter]:
     (g, interval), (offset, ends) = _period_squared(line, experiment, "m")
-    return {"g": Parameter("g", g, interval, "m/s²"), "offset": Parameter("offset L₀", offset, ends, experiment.unit)}
+    return {
+        "g": Parameter("gravity g", g, interval, "m/s²"),
+        "offset": Parameter("offset L₀", offset, ends, experiment.unit),
+    }
 
 
 def _spring(line: Line, experiment: "Experiment") -> dict[str, Parameter]:

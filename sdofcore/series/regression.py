@@ -118,6 +118,9 @@ def median_line(x: Floats, y: Floats) -> tuple[float, float]:
     """The intercept and slope by Siegel's repeated medians, which up to half of the points cannot move far."""
     step = -(-x.size // _MOST_PAIRED)
     runs, rises = x[::step, None] - x[::step], y[::step, None] - y[::step]
-    slopes = [np.median(rise[run != 0] / run[run != 0]) for run, rise in zip(runs, rises, strict=True) if run.any()]
-    slope = float(np.median(slopes)) if slopes else 0.0
+    counts = np.count_nonzero(runs, axis=1)
+    # Pairs at one x have no slope, and sort last. This is many times quicker than `nanmedian`.
+    slopes = np.sort(np.divide(rises, runs, out=np.full(runs.shape, np.nan), where=runs != 0))
+    middles = np.take_along_axis(slopes, np.c_[(counts - 1) // 2, counts // 2], axis=1).mean(axis=1)
+    slope = float(np.median(middles)) if counts.any() else 0.0
     return float(np.median(y - slope * x)), slope

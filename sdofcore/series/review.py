@@ -60,6 +60,6 @@ def limiting_error(line: Line, data: Data, quantity: str) -> str:
     sentence = "The points' scatter about the law limits the result."
     if line.spare == 1:
         return f"{sentence} So few points show it only roughly, and another {quantity} would narrow the interval."
-    if not data.y_error.all() or line.excess < 1.5:
+    if not data.y_error.all() or line.excess < 2:
         return sentence
     return f"{sentence} It is {line.excess:,.0f} times what their known errors explain."

@@ -12,7 +12,6 @@ from pathlib import Path, PurePosixPath
 
 from sdofcore.batch.inputs import sort_key
 from sdofcore.readers.contents import FileError, counted
-from sdofcore.readers.formats.text import decoded
 from sdofcore.readers.labels import folded, is_time_name, split_label
 from sdofcore.series.experiment import Experiment
 from sdofcore.series.results import SeriesFit
@@ -101,14 +100,20 @@ def read_table(source: Path | bytes, *, values_only: bool = False) -> Experiment
 
 
 def gathered(experiment: Experiment, results: Sequence[Trial | Experiment]) -> Experiment:
-    """The `experiment` with the `results` of `measure`: the trials in the order of their names, and then what the tables say.
+    """The `experiment` with the `results` of `measure`: trials in the order of their names, then tables.
 
     A table's row gives its value to the file that it names, or else is a trial itself. A table of nothing but values
     gives them to the files in order.
     """
     if new := [result for result in results if isinstance(result, Trial)]:
-        trials = sorted([*experiment.trials, *new], key=lambda trial: sort_key(trial.name))
-        experiment = replace(experiment, trials=tuple(trials))
+        trials = list(experiment.trials)
+        for trial in new:
+            # A file that is given again, or whose row came from a table, is not counted twice.
+            if old := next((each for each in trials if _is_repeat(each, trial)), None):
+                trials[trials.index(old)] = replace(trial, value=old.value, unit=old.unit, use=old.use)
+            else:
+                trials.append(trial)
+        experiment = replace(experiment, trials=tuple(sorted(trials, key=lambda trial: sort_key(trial.name))))
     for table in (result for result in results if isinstance(result, Experiment)):
         trials, rows = list(experiment.trials), table.trials
         if not any(row.name or row.readings for row in rows):
@@ -128,6 +133,11 @@ def gathered(experiment: Experiment, results: Sequence[Trial | Experiment]) -> E
             settings["unit"] = table.fit().experiment.unit
         experiment = replace(experiment, trials=tuple(trials), **settings)
     return experiment
+
+
+def _is_repeat(old: Trial, new: Trial) -> bool:
+    is_alike = not old.readings or old.readings[0].frequency in [each.frequency for each in new.readings]
+    return old.name == new.name and is_alike
 
 
 def _path(name: str) -> str:
@@ -169,6 +179,8 @@ def _is_value(cell: str) -> bool:
 
 def _rows(source: Path | bytes) -> tuple[Iterator[list[str]], str]:
     """The cells of a small text file, and their separator."""
+    from sdofcore.readers.formats.text import decoded  # late, since it loads pandas
+
     try:
         if (source.stat().st_size if isinstance(source, Path) else len(source)) > _MOST_BYTES:
             return iter(()), ""

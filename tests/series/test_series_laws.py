@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from scipy import optimize, stats
 
 import sdofcore
-from sdofcore.series import Experiment, Reading, Trial, fit_series, read_table, write_table
+from sdofcore.series import LAWS, MEASURES, Experiment, Reading, Trial, fit_series, read_table, write_table
 
 LENGTHS = np.array([0.3, 0.45, 0.6, 0.8, 1.0, 1.2, 1.5])
 
@@ -172,3 +173,23 @@ def test_identifications_go_in_and_plots_come_out():
     assert fit.parameters["g"].value == pytest.approx(9.81, rel=2e-3)
     assert list(fit.to_frame().used) == [True] * 4 + [False]
     assert [fit.plot(kind).Scatter.Measured.data.shape for kind in fit.plot_kinds] == [(4, 2)] * 2
+
+
+def test_no_rows_that_a_class_could_send_break_the_fit_its_plots_or_its_table(seed=0, count=150):
+    from sdofcore.plotting.series import law, residuals
+
+    rng = random.Random(seed)
+    numbers = [None, 0, -1, 1, 1, 2, 3, 0.5, 1.0000001, 40, 1e-14, 1e14, 1e-200, 1e99]
+    for _ in range(count):
+        trials = []
+        for _ in range(rng.randrange(7)):
+            frequencies = rng.choices([1e-9, 0.5, 0.5, 0.7, 1, 3, 1e12], k=rng.randrange(3))
+            readings = [Reading(f, rng.choice([0, 1e-4, 10]), rng.choice([None, 0.01, 2])) for f in frequencies]
+            trials.append(Trial("", tuple(readings), rng.choice(numbers), rng.choice(["", "", "", "cm", "g"])))
+        name = rng.choice(["", *LAWS])
+        of = "" if name and LAWS[name].quantity else rng.choice(["", *MEASURES])
+        fit = Experiment(tuple(trials), name, of, rng.choice(["", "m", "kg"]), rng.choice([None, 0.1])).fit()
+        assert bool(fit.problem) != bool(fit.parameters)
+        assert str(fit) and write_table(fit) and json.dumps(fit.to_dict(), allow_nan=False)
+        for picture in (law(fit), residuals(fit)):
+            assert all(-math.inf < low < high < math.inf for low, high in (picture.x_range, picture.y_range))

@@ -7,6 +7,7 @@ from sdofdash.components.figures import Figure, MovingBeam, Plot, Plots
 from sdofdash.components.files import FileInput, Offer, Recorder
 from sdofdash.components.layout import Layout, Router
 from sdofdash.components.rig import Motion, Rig, Sound, look
+from sdofdash.components.sheet import Sheet
 from sdofdash.components.widgets import Field, Input, Menu, Slider, Switch
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Recorder",
     "Rig",
     "Router",
+    "Sheet",
     "Slider",
     "Sound",
     "Switch",

@@ -65,6 +65,7 @@ class DataPage(Page):
         self._exporting = Task(self, self._finish_exporting)
         self._exploring = Task(self, self._finish_exploring)
         self.to_explore: Callable[[Source], None] | None = None  # an app's way there
+        self.to_experiment: Callable[[Scene], None] | None = None
         self.follow(self.choices)
         self.follow(self.form)
         if self.is_served:
@@ -228,6 +229,10 @@ class DataPage(Page):
             self._exploring.start(Exploring(Fitting(scene.request, scene), scene.chosen))
         else:
             self.fold("unsuited")
+
+    def add_to_experiment(self) -> None:
+        if self.scene and self.to_experiment:
+            self.to_experiment(self.scene)
 
     def _finish_exploring(self, job: Exploring, outcome: Source | Exception) -> None:
         if isinstance(outcome, Exception):

@@ -1,0 +1,55 @@
+"""A layout whose HTML has boxes of its own, for a table with too many of them to make each a widget."""
+
+from collections.abc import Callable
+from typing import Any
+
+import panel as pn
+import param
+from param.parameterized import no_instance_params
+
+from sdofdash.components.base import when_loaded
+from sdofdash.components.layout import Layout
+from sdofdash.templates import script
+
+
+@no_instance_params
+class Sheet(Layout):
+    """`typed` is given the `data-field` and the text of each box or menu that the visitor changes.
+
+    The tab keeps the `memo` through a reload, and at the start hands it, or None, to `restored`. `request` and
+    `received` are a `FileInput`'s, for the files that the tab keeps for Your data.
+    """
+
+    memo = param.String(doc="JSON for the tab to keep.")
+    heard = param.Integer(doc="The number of the last text that has been handled.")
+    secret = param.String(doc="The teacher's key, which `data-copy` copies in a link. It is never in the HTML.")
+
+    _esm, _importmap = script("sheet")
+
+    def __init__(
+        self,
+        typed: Callable[[str, str], None],
+        restored: Callable[[Any], None],
+        received: Callable[[bytes | None], None],
+        **params: Any,
+    ) -> None:
+        super().__init__(**params)
+        self._typed, self._restored, self._received = typed, restored, received
+
+    def request(self, serial: int, start: int, stop: int) -> None:
+        self._send_msg({"file": serial, "start": start, "stop": stop})
+
+    def _handle_msg(self, data: Any) -> None:
+        if "kept" in data:
+            when_loaded(lambda: self._restored(data["kept"]))
+        elif "field" in data:
+            when_loaded(lambda: self._answer_field(data))
+        elif "bytes" in data:
+            self._received(data["bytes"])
+        else:
+            super()._handle_msg(data)
+
+    def _answer_field(self, data: Any) -> None:
+        with pn.io.hold():
+            self._typed(data["field"], data["text"])
+            self.heard = data["number"]

@@ -1,0 +1,1 @@
+"""The Experiment page: many recordings, one law, and a whole class on one plot."""
