@@ -6,8 +6,7 @@ import numpy as np
 from common import Report, first_seed
 from scipy import signal
 
-from sdofcore.curves.fit import fit_response
-from sdofcore.curves.response import Response
+from sdofcore import Response, fit_response
 
 CURVES, STRUCTURES = 400, 100
 

@@ -189,12 +189,15 @@ def _as_several(response: Response, points: slice, starts: Floats, progress: Pro
 
 def _mode_of(response: Response, peak: Peak, curve: Curve, shape: Complexes, strength: float, is_alone: bool) -> Mode:
     blur = _smoothing(response, peak.frequency, peak.zeta)
+    place = curve.frequency.searchsorted(peak.frequency)
     top = np.interp(peak.frequency, curve.frequency, curve.fitted)
     skirts = np.interp(peak.frequency * (1 + peak.zeta * np.array([-5, -3, 3, 5])), curve.frequency, curve.fitted)
+    sides = [np.median(side[:20]) for side in (curve.measured[:place][::-1], curve.measured[place:])]
     # A spectrum also shows the shape of its force, and the faults of its sensor. A ratio to the force does not.
     objections = {
         Doubt.NO_OSCILLATOR: peak.misfit > 4 * _POOR_MISFIT,
         Doubt.MACHINE_LINE: blur > _WEAK,
+        Doubt.FILTER_EDGE: response.power and min(sides) < 1e-3 * max(sides),
         Doubt.BROAD_MISFIT: response.power and peak.zeta > _BROAD and peak.misfit > 0 and not is_alone,
         Doubt.FAINT: response.power and top < 4 * skirts.min() and peak.zeta < _BROAD,
         Doubt.ARTEFACT: response.power and strength < -50,
@@ -247,11 +250,10 @@ def _result(
     phase: Floats | None,
     notes: list[str],
 ) -> CurveFit:
-    unsure = {Doubt.WEAK, Doubt.NO_OSCILLATOR, Doubt.MACHINE_LINE, Doubt.BROAD_MISFIT, Doubt.FAINT, Doubt.ARTEFACT}
     return CurveFit(
         kind="curve",
-        modes=tuple(mode for mode in modes if unsure.isdisjoint(mode.doubts)),
-        uncertain=tuple(mode for mode in modes if not unsure.isdisjoint(mode.doubts)),
+        modes=tuple(mode for mode in modes if set(mode.doubts) <= {Doubt.POOR_FIT}),
+        uncertain=tuple(mode for mode in modes if set(mode.doubts) - {Doubt.POOR_FIT}),
         harmonics=(),
         tones=(),
         notes=tuple(notes),

@@ -54,9 +54,13 @@ def fit_several(frequency: Floats, values: np.ndarray, starts: Floats, progress:
     peaks: list[Peak] = []
     for i in range(len(poles)):
         progress(i / len(poles))
+        found: list[Peak] = []
         for attempt in range(4):
             points, members = _neighbourhood(frequency, poles, i)
-            found = _fit_peak(frequency, values, points, poles[members])
+            latest = _fit_peak(frequency, values, points, poles[members])
+            if found and not latest:
+                break
+            found = latest
             # The half-power width may mislead, and with it the choice of band.
             if not found and attempt < 2 and starts[i, 1] < 0.1 / 3**attempt:
                 poles[i, 1] += math.log(3)
@@ -140,14 +144,18 @@ class _Band:
 
     def fit(self, start: Floats) -> Solution:
         size = ndimage.uniform_filter1d(self._size(self.values), 3)
-        self.weights = self._weights(size, NOISE_KNEES[1])
+        # Weights that followed a raw spectrum's every line would favour the low ones, and let a pole fit one high one.
+        smooth = ndimage.uniform_filter1d(size, 1 + size.size // 20)
+        self.weights = self._weights(smooth, NOISE_KNEES[2 - self.is_complex])
         found = descend(self.misfit, start)
         for _ in range(3):
             model = self.model(found.parameters)
             # The model may touch zero between two modes, where the data do not.
             expected = np.maximum(self._size(model), size / 3)
             misses = np.sum(np.abs(self.values - model) ** 2, axis=1)
-            laws = [self._weights(expected, knee) for knee in NOISE_KNEES]
+            # Where the shape is not quite the model's, the skirts must not decide the peak's place and width.
+            knees = NOISE_KNEES[:2] if self.misfit_share(found) > NEGLIGIBLE_MISFIT / 3 else NOISE_KNEES
+            laws = [self._weights(expected, knee) for knee in knees]
             self.weights = max(laws, key=lambda w: 2 * np.log(w).mean() - math.log(misses @ w**2 + 1e-300))
             found = descend(self.misfit, found.parameters)
         return found

@@ -300,8 +300,9 @@ def _with_phase(fit: Fit, phase: PhaseFit) -> Fit:
         # Every lead and amplifier adds its own phase, so the amplitude is trusted more, with room for both.
         covariance = fit.covariance[:2, :2] + np.outer(gap, gap) / 4
         return replace(fit, covariance=covariance, evidence=evidence, phase_disagrees=True)
-    # Where the two differ by more than is usual, the errors grow by Birge's ratio.
-    covariance = (fit.covariance - gain @ fit.covariance[:2]) * max(distance / 3, 1.0)
+    # Where the two differ by more than is usual, the errors grow by Birge's ratio. Meier's term allows for weights
+    # that are themselves estimates.
+    covariance = (fit.covariance - gain @ fit.covariance[:2]) * max(distance / 3, 1.0) * (1 + 2 / freedom)
     return replace(
         fit, parameters=fit.parameters + gain @ gap, covariance=covariance, freedom=freedom, evidence=evidence
     )

@@ -7,10 +7,8 @@ import pytest
 from curves import CASES, score
 from scipy import optimize, signal
 
-from sdofcore import mac, review
-from sdofcore.curves.fit import fit_response
-from sdofcore.curves.response import QUANTITIES, Response
-from sdofcore.modal.results import Identification
+from sdofcore import Identification, Response, fit_response, mac, review
+from sdofcore.curves.response import QUANTITIES
 
 SWEEP = np.linspace(4, 16, 25)
 

@@ -1,6 +1,7 @@
 """Curves as people write them, and as instruments export them."""
 
 import io
+import json
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,8 @@ import pytest
 import pyuff
 from scipy.io import savemat
 
-from sdofcore import read_record
-from sdofcore.curves.read import holds_response, read_response
+from sdofcore import holds_response, read_record, read_response
+from sdofcore.cli import main
 
 F = np.r_[400:900:100, 900:1100:25, 1100:1700:100].astype(float)
 H = 1 / (1 - (F / 1000) ** 2 + 0.1j * F / 1000)
@@ -119,7 +120,7 @@ def universal(path, binary, frequency, *functions):
     return path
 
 
-@pytest.mark.parametrize(("binary", "frequency"), [(0, 1.0 + np.arange(F.size)), (1, 1.0 + np.arange(F.size))])
+@pytest.mark.parametrize(("binary", "frequency"), [(0, F), (0, 1.0 + np.arange(F.size)), (1, 1.0 + np.arange(F.size))])
 def test_universal_responses_are_read_and_their_coherence_is_not(tmp_path, binary, frequency):
     path = universal(tmp_path / "a.uff", binary, frequency, (6, 0 * A + 0.9), (4, H), (4, -2 * H))
     response = read_response(path)
@@ -146,3 +147,13 @@ def test_a_recording_is_no_curve(header, rows):
 def test_a_recording_is_refused_as_a_curve():
     with pytest.raises(ValueError, match="no column of frequencies"):
         read_response(table("time (s),x", F, A))
+
+
+def test_the_command_knows_a_curve_by_its_header_or_its_kind(tmp_path, capsys):
+    headed, bare = tmp_path / "a.csv", tmp_path / "b.csv"
+    headed.write_bytes(HEADED["kHz"].getvalue())
+    bare.write_bytes(table("", F, A).getvalue())
+    for arguments in ([headed], [bare, "--kind", "curve"]):
+        assert main(["fit", "--json", *map(str, arguments)]) == 0
+        found = json.loads(capsys.readouterr().out)
+        assert (found["kind"], found["modes"][0]["zeta"]) == ("curve", pytest.approx(0.05))
