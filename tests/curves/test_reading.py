@@ -157,3 +157,5 @@ def test_the_command_knows_a_curve_by_its_header_or_its_kind(tmp_path, capsys):
         assert main(["fit", "--json", *map(str, arguments)]) == 0
         found = json.loads(capsys.readouterr().out)
         assert (found["kind"], found["modes"][0]["zeta"]) == ("curve", pytest.approx(0.05))
+    assert main(["fit", str(bare)]) == 1
+    assert "--kind curve" in capsys.readouterr().err
