@@ -24,6 +24,7 @@ from .gp.information import Bound, cramer_rao
 from .gp.likelihood import nlml
 from .gp.posterior import Posterior, posterior
 from .gp.prediction import Prediction, predict
+from .gp.reading import read_as_sampled
 from .gp.segment_fits import SegmentFits, fit_segments
 from .gp.sums.fit import Background, KernelMode, KernelSum, fit_kernel_sum
 from .gp.surface import Descent, descend, likelihood_surface, profile_surface
@@ -49,10 +50,11 @@ from .networks.field.fit import FieldFit, FieldMode, fit_neural_field
 from .networks.flow.posterior import FlowPosterior, flow_posterior
 from .networks.hybrid.fit import HybridFit, fit_hybrid
 from .oscillator import Oscillator
-from .readers.contents import MissingRateError
+from .readers.contents import MissingRateError, SpectrumError
 from .readers.formats import FILE_SUFFIXES
 from .readers.limits import MAX_FILE_BYTES, MAX_FILE_SAMPLES
 from .readers.read import read_record
+from .readers.uneven import read_uneven
 from .record import Record, UnevenRecord
 from .responses import free_response, frequency_response, oscillator_of, sine_response
 from .scoring import Score, score_estimate
@@ -115,6 +117,7 @@ __all__ = [
     "SeriesFit",
     "SingularValues",
     "Spectrum",
+    "SpectrumError",
     "SquaredExponential",
     "Surface",
     "TimeFit",
@@ -161,8 +164,10 @@ __all__ = [
     "predict",
     "profile_surface",
     "random_decrement",
+    "read_as_sampled",
     "read_record",
     "read_response",
+    "read_uneven",
     "regress",
     "reproduce_paper",
     "review",

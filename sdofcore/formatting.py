@@ -47,7 +47,10 @@ class Plotted:
 
         Args:
             kind: One of `plot_kinds`; by default the first.
-            **details: What some kinds also take, such as a `truth` to mark. The manual lists them.
+            **details: What some kinds also take. `truth` marks an `Oscillator` on a surface, a posterior or segment
+                fits. A surface takes a `fit` and `descents`; a spectrum or covariance a `system` and `noise`; a
+                flow's posterior the `exact` one; a beam a `position` and a withheld `sensor`; singular values the
+                `modes`; a hybrid's force the true `cubic`; and a fitted curve a `window` of time.
         """
         return import_module("sdofcore.plotting.catalogue").plot(self, kind, **details)
 

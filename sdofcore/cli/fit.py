@@ -5,6 +5,7 @@ import json
 import sys
 from pathlib import Path
 
+import sdofcore
 from sdofcore._numerics.progress import Progress, stage
 from sdofcore.cli.arguments import UsageError, add_record_options, number
 from sdofcore.cli.methods import OPTIONS, SUPPORTS, fit_file, misuse, read_file
@@ -13,6 +14,7 @@ from sdofcore.cli.terminal import progress_bar, show
 from sdofcore.curves.fit import fit_response
 from sdofcore.curves.read import holds_response, read_response
 from sdofcore.modal.identify import identify
+from sdofcore.record import UnevenRecord
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,6 +65,11 @@ def _identify(options: argparse.Namespace, progress: Progress) -> tuple[str, dic
             raise ValueError(f"--report {str(options.report)!r} is the record itself; choose another name")
         check_page(options)
     record, force = read_file(options, stage(progress, 0.0, 0.2))
+    if isinstance(record, UnevenRecord):
+        if options.report:
+            raise ValueError("--report needs even times, and these are too uneven for a grid; leave it out")
+        modes = sdofcore.fit_kernel_sum(record, band=options.band)
+        return str(modes), modes.to_dict()
     result = identify(record, band=options.band, force=force, kind=options.kind, progress=stage(progress, 0.2, 1.0))
     if options.report:
         write_page(options, result, options.file.name)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import sdofcore
-from sdofcore import Record, RefusalError, read_record
+from sdofcore import Record, RefusalError, UnevenRecord, read_as_sampled, read_record
 from sdofcore._numerics.progress import Progress, stage
 
 FORMAT_VERSION = 1
@@ -42,7 +42,13 @@ def misuse(options: argparse.Namespace) -> str | None:
 
 def fit_file(options: argparse.Namespace, progress: Progress) -> tuple[str, dict[str, Any]]:
     """The method's result as text, and the same in strict JSON's types."""
-    record, force = _without_forces(*read_file(options, stage(progress, 0.0, 0.2)), options.method)
+    record, force = read_file(options, stage(progress, 0.0, 0.2))
+    if isinstance(record, UnevenRecord):
+        fit: Any = sdofcore.fit_kernel(record, band=options.band)
+        heading = {"version": FORMAT_VERSION, "method": options.method, **_described(record), "force": None}
+        estimates = _estimates(fit, options.method) | {"aliases": list(fit.aliases)}
+        return str(fit), {**heading, **estimates, "notes": [*fit.table().warnings, *fit.notes]}
+    record, force = _without_forces(record, force, options.method)
     notes = list(record.notes)
     if options.positions is None and record.channels > 1:
         record = record.channel(_strongest_channel(record, options.band))
@@ -56,24 +62,33 @@ def fit_file(options: argparse.Namespace, progress: Progress) -> tuple[str, dict
     return "\n".join([str(table), *notes]), {
         "version": FORMAT_VERSION,
         "method": options.method,
-        "sample_rate": record.sample_rate,
-        "samples": record.samples,
-        "time_unit": record.time_unit,
-        "window": [record.start, record.start + record.duration],
-        "channels": list(record.names),
+        **_described(record),
         "force": force.names[0] if force else None,
         **_estimates(fit, options.method),
         "notes": [*table.warnings, *table.notes, *notes],
     }
 
 
-def read_file(options: argparse.Namespace, progress: Progress) -> tuple[Record, Record | None]:
+def _described(record: Record | UnevenRecord) -> dict[str, Any]:
+    return {
+        "sample_rate": record.sample_rate if isinstance(record, Record) else None,
+        "samples": record.samples,
+        "time_unit": record.time_unit,
+        "window": [record.start, record.start + record.duration],
+        "channels": list(record.names),
+    }
+
+
+def read_file(options: argparse.Namespace, progress: Progress) -> tuple[Record | UnevenRecord, Record | None]:
     """The window of the channels asked for; and apart from them, that of the force if one was named."""
     named = {name: getattr(options, name) for name in ("channel", "quantity", "force")}
-    record = read_record(options.file, sample_rate=options.rate, progress=progress, **named)
+    # Only the kernel can be fitted at uneven times, and it takes the vibration for ambient.
+    may_be_uneven = options.method in ("identify", "kernel") and options.kind in (None, "ambient")
+    read = read_as_sampled if may_be_uneven else read_record
+    record = read(options.file, sample_rate=options.rate, progress=progress, **named)
     if options.window:
         record = record.window(*options.window)
-    if options.force is None:
+    if options.force is None or isinstance(record, UnevenRecord):
         return record, None
     return record.channel(*range(record.channels - 1)), record.channel(-1)
 

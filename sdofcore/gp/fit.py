@@ -197,6 +197,16 @@ def fit_kernel(
 ) -> KernelFit:
     """Minimise the NLML, summed over segments, in frequency, damping, amplitude and noise. It needs no first guess.
 
+    One mean is removed from the whole record, and samples left over count as one more segment. Newton steps start
+    from the periodogram's peaks, with ω up to Nyquist and ζ up to 50. Calls on one record with one `segment_duration`
+    share their pass over the data.
+
+    On a `band`, the spectrum is multiplied by a fitted power of frequency, which allows for the quantity, a gentle
+    filter or a coloured force, and the background is another such power. A line is removed and the ends are faded
+    against leakage. Gaps are filled with the slow motion only, and the model is blurred to match. Intervals widen for
+    the fade and for a force that comes in bursts. The band must resolve ten frequencies, and the record must last
+    three decay times.
+
     Args:
         record: One channel of ambient vibration. A velocity takes the velocity kernel, and an unknown quantity the
             displacement kernel. An acceleration needs a `band`.

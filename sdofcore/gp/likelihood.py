@@ -15,7 +15,7 @@ from sdofcore._numerics.segments import Products, Segments, cut, segment_length
 from sdofcore.gp.coordinates import search_bounds
 from sdofcore.gp.newton import Minimum
 from sdofcore.gp.routes.blocks import BrokenBlock, CompleteBlock
-from sdofcore.gp.sums.samples import check_repeats, read_samples
+from sdofcore.gp.sums.samples import check_repeats, read_samples, takes_velocity
 from sdofcore.oscillator import Oscillator, is_velocity
 from sdofcore.record import AnyRecord, Record, UnevenRecord
 
@@ -112,7 +112,7 @@ def nlml(
     if isinstance(record, UnevenRecord) or len(systems) > 1:
         check_repeats(record, ratio)
         scale = math.hypot(*(each.sigma_f for each in systems))
-        samples = read_samples(record, is_velocity(record.quantity), 0.0, scale, segment_duration)
+        samples = read_samples(record, takes_velocity(record), 0.0, scale, segment_duration)
         rows = [number for each in systems for number in (each.omega_n, each.zeta, (each.sigma_f / scale) ** 2)]
         return float(samples.nlml(samples.terms(np.array([[0.0, ratio, *rows]])))[0]) + samples.unscaling
     system = systems[0]

@@ -130,6 +130,12 @@ def posterior(
 ) -> Posterior:
     """The posterior of frequency and damping, with the amplitude and the noise integrated out.
 
+    σ_f has the prior 1/σ_f. The noise's prior gives 15% to no noise, and spreads the rest evenly over the square root
+    of its share. Each Nyquist zone that the prior reaches gets its own grid, so a prior can pick an alias. On half a
+    million samples or more, in many segments, some of the segments rule out nodes far from the peak, and a spline
+    through every third node is used near it if that is good to 1% of the density. An uneven record's own errors
+    leave σ_f no closed form, so there it is maximised out.
+
     Args:
         record: One channel of ambient displacement or velocity.
         prior: Maps "omega_n" and "zeta" to frozen `scipy.stats` distributions. One left out is log-uniform: ω up to

@@ -21,10 +21,10 @@ from sdofcore.gp.optimum import optimal_point
 from sdofcore.gp.routes.kalman import BACKGROUND_ZETA
 from sdofcore.gp.sums.fit import KernelSum
 from sdofcore.gp.sums.likelihood import prepare_any
-from sdofcore.gp.sums.samples import check_repeats, one_piece, read_samples, searchable
+from sdofcore.gp.sums.samples import check_repeats, one_piece, read_samples, searchable, takes_velocity
 from sdofcore.gp.sums.scoring import MEAN, NOISE, background_row, descend, to_points
 from sdofcore.gp.sums.smoother import Timeline
-from sdofcore.oscillator import Oscillator, is_velocity
+from sdofcore.oscillator import Oscillator
 from sdofcore.record import AnyRecord, UnevenRecord, checked_times
 from sdofcore.simulation import Seed
 
@@ -150,7 +150,7 @@ def _known(record: AnyRecord, systems: Sequence[Oscillator], noise_sd: float, me
     scale = math.hypot(noise_sd, *(system.sigma_f for system in systems))
     rows = np.ravel([(system.omega_n, system.zeta, (system.sigma_f / scale) ** 2) for system in systems])
     point = np.array([[0.0, (noise_sd / scale) ** 2, *rows]])
-    return _Sums(point, len(systems), is_velocity(record.quantity), mean, scale)
+    return _Sums(point, len(systems), takes_velocity(record), mean, scale)
 
 
 def _drawn(record: AnyRecord, posterior: Any) -> _Sums:
@@ -160,7 +160,7 @@ def _drawn(record: AnyRecord, posterior: Any) -> _Sums:
     starts = np.column_stack(np.broadcast_arrays(draws["omega_n"] / rate, draws["zeta"], optimal_point(likelihood)[2]))
     ratios, sigma_f = best_noise(likelihood, starts)
     points = np.column_stack([0 * ratios, ratios * sigma_f**2, draws["omega_n"], draws["zeta"], sigma_f**2])
-    return _Sums(points, 1, is_velocity(record.quantity), likelihood.segments.mean, likelihood.segments.scale)
+    return _Sums(points, 1, takes_velocity(record), likelihood.segments.mean, likelihood.segments.scale)
 
 
 def _sized(record: AnyRecord, poles: Sequence[tuple[float, float]], asked: Floats) -> _Sums:

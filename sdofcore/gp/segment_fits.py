@@ -78,6 +78,10 @@ def fit_segments(record: Record, *, segment_duration: float, band: Sequence[floa
 
     The mean of these estimates is biased on short segments; `fit_kernel` pools them without that bias.
 
+    The labels compare the energy above a cut-off of 1.5 times the natural frequency. Near Nyquist it falls to halfway
+    between the two, and it never passes 0.9 of Nyquist. On a band it lies 3.16 half-widths, and at least 1.5 bins,
+    above the peak, but at most halfway to the band's top.
+
     Args:
         record: One channel of ambient vibration, as for `fit_kernel`.
         segment_duration: The length of each segment.

@@ -88,6 +88,10 @@ def _paper(run: Any) -> pd.DataFrame:
 
 _FRAMES: dict[str, Callable[[Any], pd.DataFrame]] = {
     "Record": _record,
+    "UnevenRecord": lambda record: _record(record).assign(
+        **({} if record.errors is None else {"error": record.errors})
+    ),
+    "KernelSum": lambda fit: _by_mode(_estimate(mode, others=["sigma_f"]) for mode in fit.modes),
     "Spectrum": _columns("frequency", "density"),
     "Covariance": _columns("lag", "covariance"),
     "Surface": _surface,

@@ -125,14 +125,14 @@ def descent(path: Descent) -> hv.Overlay:
 def prediction(predicted: Prediction) -> hv.Overlay:
     record, order = predicted.record, predicted.times.argsort()
     times, (low, high) = predicted.times[order], predicted.band()
-    chart = Chart(time_label(record.time_unit), value_label(record))  # type: ignore[arg-type]
+    chart = Chart(time_label(record.time_unit), value_label(record))
     chart.band(times, low[order], high[order], "95% band").line(times, predicted.mean[order], "mean")
     shown = (record.times >= times[0]) & (record.times <= times[-1])
     return chart.samples(record.times[shown], record.values.ravel()[shown]).overlay()
 
 
 def uneven_samples(record: UnevenRecord) -> hv.Overlay:
-    chart = Chart(time_label(record.time_unit), value_label(record))  # type: ignore[arg-type]
+    chart = Chart(time_label(record.time_unit), value_label(record))
     return chart.samples(record.times, record.values).overlay()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sdofcore._numerics.arrays import Floats
 from sdofcore.plotting import style
-from sdofcore.record import Record
+from sdofcore.record import AnyRecord, Record
 
 Span = tuple[float, float]
 _MOST_DECADES = 8
@@ -92,7 +92,7 @@ def time_label(time_unit: str) -> str:
     return f"time ({time_unit})"
 
 
-def value_label(record: Record, channel: int = 0) -> str:
+def value_label(record: AnyRecord, channel: int = 0) -> str:
     return f"{record.names[channel]}\n({record.units[channel] or 'arb. unit'})"
 
 

@@ -27,6 +27,10 @@ class MissingRateError(FileError):
     """The file does not say how fast it was sampled, so `sample_rate` must be given."""
 
 
+class SpectrumError(FileError):
+    """The file holds a curve against frequency, which `read_response` can read."""
+
+
 class Survey(NamedTuple):
     """The least and the greatest finite value, whether all are finite, and whether there may be a run of zeros."""
 
@@ -151,8 +155,8 @@ def dated_column(name: str, instants: np.ndarray) -> Column:
     return Column(name, (instants - (known if known.size else instants)[0]) / np.timedelta64(1, "s"), dated=True)
 
 
-def spectrum_error(evidence: str) -> FileError:
-    return FileError(
+def spectrum_error(evidence: str) -> SpectrumError:
+    return SpectrumError(
         f"the file holds a spectrum, not a time history ({evidence}); "
         "fit it as a curve (read_response, or --kind curve), or export the samples against time"
     )

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -17,12 +17,23 @@ from sdofcore.readers.dropouts import dropouts
 from sdofcore.readers.formats import Source, read_blocks
 from sdofcore.readers.limits import Allowance, check_samples
 from sdofcore.readers.recordings import recordings
+from sdofcore.readers.roles import Roles
 from sdofcore.readers.timebase.rate import timed
 from sdofcore.readers.wraps import unwrapped
 from sdofcore.record import QUANTITIES, Record
 
 _FEWEST_ROWS = 8
 _CACHED_VALUES = 1 << 16
+
+
+class Chosen(NamedTuple):
+    """The channels that the user means, before their times are settled."""
+
+    roles: Roles
+    columns: list[Column]
+    notes: list[str]
+    quantity: str | None
+    progress: Progress
 
 
 def read_record(
@@ -52,8 +63,16 @@ def read_record(
         MissingRateError: The file does not settle its rate, and none was given.
         ValueError: The file cannot be read. The message names the cause and what to do.
     """
-    if sample_rate is not None:
-        sample_rate = positive("sample_rate", sample_rate)
+    return on_grid(read_chosen(path, channel, quantity, force, progress), sample_rate)
+
+
+def read_chosen(
+    path: str | os.PathLike[str] | BinaryIO,
+    channel: Channels,
+    quantity: str | None,
+    force: Key | None,
+    progress: Progress | None,
+) -> Chosen:
     if quantity is not None:
         quantity = one_of("quantity", str(quantity).strip().lower(), QUANTITIES)
 
@@ -71,6 +90,13 @@ def read_record(
     roles, columns, left_out = choose(parts, channel)
     if force is not None:
         columns = with_force(parts, roles, columns, force)
+    return Chosen(roles, columns, left_out, quantity, report)
+
+
+def on_grid(chosen: Chosen, sample_rate: float | None) -> Record:
+    roles, columns, left_out, quantity, report = chosen
+    if sample_rate is not None:
+        sample_rate = positive("sample_rate", sample_rate)
     values, missing = _stacked(columns, roles.block.tabular)
     samples, time_unit = timed(roles, values, sample_rate)
     # Saying what the responses measure does not turn the force beside them into one.

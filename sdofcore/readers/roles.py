@@ -14,7 +14,7 @@ from sdofcore.readers.timebase.stated import stated_rate
 
 _COUNTER = r"(?:sample|row|frame|packet|scan|line|point)?(?:s|index|idx|id|no|nr|num|number|count|counter|seq|n|i)?"
 _HOUSEKEEPING = r"temp|temperature?|battery|humidity|latitude|longitude|status|flags?|marker|label|accuracy|trigger"
-_ERROR_BAR = r"err|errors?|unc|uncertainty|sigma|std|stdev|sd"
+ERROR_WORDS = r"err|errors?|unc|uncertainty|sigma|std|stdev|sd"
 _TIME_STEP = r"time (?:diff\w*|delta|step|interval)|delta ?t(?:ime)?|^dt$"
 _SECOND_TIME, _RATE = "another time column", "the sample rate"
 
@@ -132,11 +132,11 @@ def _counters_and_times(columns: list[Column]) -> tuple[list[Column], list[Colum
         elif is_clock(column, leads):
             times.append(column)
     if named := next((time for time in times if time.dated or _is_named_time(time, leads=False)), None):
-        times = [time for time in times if _is_named_time(time, leads=True) or time.dated or _keeps_pace(time, named)]
+        times = [time for time in times if _is_named_time(time, leads=True) or time.dated or keeps_pace(time, named)]
     return counters, times
 
 
-def _keeps_pace(column: Column, time: Column) -> bool:
+def keeps_pace(column: Column, time: Column) -> bool:
     """Whether it rises in proportion to the time, as a second clock does."""
     rows = min(len(column.head), len(time.head))
     own, others = (np.abs(values - values[0]) for values in (column.head[:rows], time.head[:rows]))
@@ -171,7 +171,7 @@ def _reasons(columns: list[Column]) -> list[str]:
     known = dict.fromkeys(transforms(columns), "a spectrum")
     known |= dict.fromkeys(filter(is_frequency_axis, columns), "a frequency axis")
     # A primed name may be a derivative too, but that changes sign.
-    bars = (c for c in columns if (c.name in primed or has_word(c.name, _ERROR_BAR)) and c.extremes[0] >= 0)
+    bars = (c for c in columns if (c.name in primed or has_word(c.name, ERROR_WORDS)) and c.extremes[0] >= 0)
     known |= dict.fromkeys(bars, "an error bar")
     known |= dict.fromkeys(derived_columns([c for c in columns if c not in known]), "derived from the others")
     if steps := [column for column in columns if _is_time_step(column)]:

@@ -31,7 +31,9 @@ def results():
         sd.reproduce_paper(segments=60, records=4, rng=1),
         sd.compare_methods(SYSTEM, duration=10, records=6, rng=1),
     )
+    uneven = sd.simulate(SYSTEM, times=np.random.default_rng(0).uniform(0, 2, 300), noise=0.1, rng=0)
     listed = [
+        uneven, sd.fit_kernel(uneven), sd.fit_kernel_sum(uneven),
         shaken, fit, found, found.modes[0], paper, paper.surfaces, paper.baseline, paper.baseline.zeta,
         paper.pooled_by_noise[0.0], compared, compared.methods["ssi"], sd.ssi(record), sd.posterior(start),
         sd.measure_spectrum(record, segment_duration=0.5), sd.measure_covariance(record, segment_duration=0.125),

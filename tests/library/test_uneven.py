@@ -143,7 +143,7 @@ def test_an_alias_is_named_and_a_band_chooses():
     assert [low.frequency, *low.aliases] == pytest.approx([60 - 50.3, 50.3], abs=0.3)
     assert sorted([both.frequency, *both.aliases]) == pytest.approx([60 - 50.3, 50.3], abs=0.3)
     assert both.interval("frequency")[0] < 9.7 < 50.3 < both.interval("frequency")[1]
-    assert "alias" in str(both)
+    assert "alias" in str(both) and "alias" in sd.fit_kernel_sum(record).modes[0].doubts[0]
     assert (high.frequency, high.aliases) == (pytest.approx(50.3, abs=0.3), ())
 
 

@@ -236,7 +236,7 @@ def needs_precision(table: Floats, column: int, least_variance: float) -> bool:
 
 
 @inlined
-def set_step(models: Floats, table: Floats, column: int, step: float, velocity: bool, precise: bool) -> None:
+def set_step(models: Floats, table: Floats, column: int, step: Lanes, velocity: bool, precise: bool) -> None:
     for i in range(len(models)):
         omega, zeta = load(table, 2 + 3 * i, column), load(table, 3 + 3 * i, column)
         is_velocity = velocity and table[3 + 3 * i, column] < BACKGROUND_ZETA / 2
@@ -280,9 +280,12 @@ def advance_sum(models: Floats, states: Floats, blocks: Floats, innovation: Lane
 
 
 @kernel
-def sum_terms(table: Floats, velocity: bool, steps: Floats, values: Floats, variances: Floats, trace: Floats) -> Floats:
+def sum_terms(
+    table: Floats, alone: bool, velocity: bool, steps: Floats, values: Floats, variances: Floats, trace: Floats
+) -> Floats:
     """The terms of a `lane_table` of sums. Each sample has its own extra variance, and a step to the next.
 
+    A point that is `alone` leaves the lanes free to work out the transitions of several steps at once.
     A `trace` that has rows gets two for each sample: its innovation, and that innovation's precision.
     """
     terms, least_variance = np.empty((2, table.shape[1])), np.inf
@@ -292,13 +295,22 @@ def sum_terms(table: Floats, velocity: bool, steps: Floats, values: Floats, vari
         mean, noise = load(table, 0, column), load(table, 1, column)
         models, states, blocks = start_sum(table, column)
         precise, step = needs_precision(table, column, least_variance), -1.0
+        ahead, upcoming = np.empty_like(models), np.empty((1, LANES))
         product, log_det, energy = repeat(1.0), repeat(0.0), repeat(0.0)
         first = second = repeat(0.0)
         covariance = (forecast_sum(states)[1], first, forecast_sum(states)[1])
         for t in range(values.size):
-            if steps[t] != step:
+            if alone:
+                if t % LANES == 0:
+                    for k in range(LANES):
+                        upcoming[0, k] = steps[min(t + k, steps.size - 1)]
+                    set_step(ahead, table, column, load(upcoming, 0, 0), velocity, precise)
+                for i in range(len(models)):
+                    for k in range(0, 7 * LANES, LANES):
+                        store(models, i, k, repeat(ahead[i, k + t % LANES]))
+            elif steps[t] != step:
                 step = steps[t]
-                set_step(models, table, column, step, velocity, precise)
+                set_step(models, table, column, repeat(step), velocity, precise)
             if len(models) == 1:
                 # A lone oscillator stays in registers, and keeps its precision without noise.
                 a11, a12, a21, a22 = load_block(models, 0, 0)

@@ -35,12 +35,30 @@ _RINGING_SCORE = 4.8
 
 @dataclass(frozen=True)
 class KernelMode(Oscillator):
-    """One oscillator of a fit. `aliases` are other frequencies at which it fits as well, or better."""
+    """One oscillator of a fit. `aliases` are other frequencies at which it fits as well, or better.
+
+    `strength` is its variance in dB, 0 for the fit's strongest. `doubts` are its aliases and the fit's problems.
+    """
 
     aliases: tuple[float, ...] = ()
+    strength: float = 0.0
+    doubts: tuple[str, ...] = field(default=(), repr=False)
     _found: Any = field(default=None, repr=False, compare=False)
     _index: int = field(default=0, repr=False, compare=False)
     _spans: dict[tuple[int, float], tuple[float, float]] = field(default_factory=dict, repr=False, compare=False)
+
+    @property
+    def q(self) -> float:
+        return 1 / (2 * self.zeta)
+
+    @property
+    def decay_time(self) -> float:
+        """The time in which a free swing, or past critical damping its slower part, falls by the factor e."""
+        return (1 / self.zeta if self.zeta < 1 else self.zeta + math.sqrt(self.zeta**2 - 1)) / self.omega_n
+
+    @property
+    def log_decrement(self) -> float:
+        return math.tau * self.zeta / math.sqrt(1 - self.zeta**2) if self.zeta < 1 else math.inf
 
     def interval(self, name: str, level: float = 0.95) -> tuple[float, float]:
         """The profile likelihood interval, with everything else refitted. It spans any alias in the range searched.
@@ -98,13 +116,9 @@ class KernelSum(Printed):
         """The range searched, each mode's aliases, and the record's own notes."""
         unit = self.record.frequency_unit
         notes = [f"Frequencies up to {to_figures(self.searched[1])} {unit} were searched."]
-        for mode in self.modes:
-            if mode.aliases:
-                others = " or ".join(to_figures(alias, 5) for alias in mode.aliases)
-                notes.append(
-                    f"An alias fits as well: at these times, {to_figures(mode.frequency, 5)} {unit} could be "
-                    f"{others} {unit}. A band can choose between them."
-                )
+        notes += [_alias_sentence(mode.frequency, mode.aliases, unit) for mode in self.modes if mode.aliases]
+        if self.record.quantity == "acceleration":
+            notes.append("An acceleration is fitted with the velocity's kernel, which suits only light damping.")
         return *notes, *self.record.notes
 
     def table(self) -> Table:
@@ -131,17 +145,18 @@ class KernelSum(Printed):
         """The result as strict JSON's types, under an `Identification`'s keys where it has the same things."""
         record = self.record
         modes = [
-            {name: getattr(mode, name) for name in ("frequency", "zeta", "sigma_f")}
+            {name: getattr(mode, name) for name in ("frequency", "zeta", "sigma_f", "q", "decay_time", "strength")}
             | {
                 f"{name}_interval": [end if math.isfinite(end) else None for end in mode.interval(name)]
                 for name in ("frequency", "zeta")
             }
-            | {"q": 1 / (2 * mode.zeta), "aliases": list(mode.aliases)}
+            | {"aliases": list(mode.aliases), "doubts": list(mode.doubts)}
             for mode in self.modes
         ]
         return {
             "version": 1,
             "kind": "uneven" if isinstance(record, UnevenRecord) else "ambient",
+            "sample_rate": None if isinstance(record, UnevenRecord) else record.sample_rate,
             "samples": record.samples,
             "time_unit": record.time_unit,
             "window": [record.start, record.start + record.duration],
@@ -176,10 +191,12 @@ def fit_kernel_sum(record: AnyRecord, *, count: int | None = None, band: Sequenc
 def describe(found: Found, record: AnyRecord) -> KernelSum:
     samples, x = found.samples, found.best.x
     rows, scale = np.exp(components(x)).tolist(), samples.scale
-    modes = []
+    modes, problems = [], _problems(found)
     for index, (omega, zeta, variance) in enumerate(rows[: mode_count(x)]):
         aliases = tuple(math.exp(components(alias.x)[index, 0]) / math.tau for alias in found.aliases[index])
-        modes.append(KernelMode(omega, zeta, scale * math.sqrt(variance), aliases, found, index))
+        strength = 10 * math.log10(variance / max(row[2] for row in rows[: mode_count(x)]))
+        doubts = (_alias_sentence(omega / math.tau, aliases, record.frequency_unit), *problems) if aliases else problems
+        modes.append(KernelMode(omega, zeta, scale * math.sqrt(variance), aliases, strength, doubts, found, index))
     background = None
     if has_background(x):
         background = Background(scale * math.sqrt(rows[-1][2]), 2 * BACKGROUND_ZETA / rows[-1][0])
@@ -193,9 +210,17 @@ def describe(found: Found, record: AnyRecord) -> KernelSum:
         noise_sd=scale * math.sqrt(x[NOISE]),
         nlml=found.best.value + samples.unscaling,
         converged=found.best.converged and not at_an_end,
-        problems=_problems(found),
+        problems=problems,
         searched=(samples.omega_range[0] / math.tau, samples.omega_range[1] / math.tau),
         record=record,
+    )
+
+
+def _alias_sentence(frequency: float, aliases: Sequence[float], unit: str) -> str:
+    others = " or ".join(to_figures(alias, 5) for alias in aliases)
+    return (
+        f"An alias fits about as well, or better: at these times, {to_figures(frequency, 5)} {unit} could be "
+        f"{others} {unit}. A band can choose between them."
     )
 
 

@@ -70,13 +70,8 @@ class Samples:
 
     def terms(self, points: Floats) -> Floats:
         """Rows of yᵀK⁻¹y and log det K."""
-
-        def run(part: slice) -> Floats:
-            return sum_terms(
-                lane_table(points[part]), self.velocity, self.steps, self.values, self.variances, _NO_TRACE
-            )
-
-        return np.hstack(parallel_map(run, self.shares(len(points))))[:, : len(points)]
+        parts = parallel_map(lambda part: self._filter(points[part], _NO_TRACE), self.shares(len(points)))
+        return np.hstack(parts)[:, : len(points)]
 
     def shares(self, points: int) -> list[slice]:
         """So many points, in parts that fill the lanes and are each worth a thread."""
@@ -87,10 +82,12 @@ class Samples:
 
     def traced(self, points: Floats) -> tuple[float, Floats]:
         """The first point's NLML, and for each sample a row of the points' innovations and one of their precisions."""
-        table = lane_table(points)
-        trace = np.empty((2 * self.count, table.shape[1]))
-        terms = sum_terms(table, self.velocity, self.steps, self.values, self.variances, trace)
-        return float(self.nlml(terms[:, 0])), trace
+        trace = np.empty((2 * self.count, -(-len(points) // LANES) * LANES))
+        return float(self.nlml(self._filter(points, trace)[:, 0])), trace
+
+    def _filter(self, points: Floats, trace: Floats) -> Floats:
+        table, alone = lane_table(points), len(points) == 1
+        return sum_terms(table, alone, self.velocity, self.steps, self.values, self.variances, trace)
 
 
 def one_piece(record: AnyRecord, segment_duration: float | None) -> None:
@@ -107,6 +104,12 @@ def check_repeats(record: AnyRecord, noise: float) -> None:
         exact = record.times if record.errors is None else record.times[record.errors == 0]
         for time in exact[1:][np.diff(exact) == 0][:1]:
             raise ValueError(f"the time {time:.12g} is repeated, which noise=0 does not allow; give noise or errors")
+
+
+def takes_velocity(record: AnyRecord) -> bool:
+    """An acceleration has no kernel, and at uneven times no Fourier bins either. The velocity's is the nearest."""
+    is_stand_in = isinstance(record, UnevenRecord) and record.quantity == "acceleration"
+    return is_stand_in or is_velocity(record.quantity)
 
 
 def read_samples(
@@ -133,7 +136,7 @@ def searchable(record: AnyRecord, band: Sequence[float] | None, velocity: bool |
     centre = float(np.nanmean(record.values))
     reach = float(np.nanmax(np.abs(record.values - centre)))
     scale = reach * float(np.nanstd((record.values - centre) / reach))
-    samples = read_samples(record, is_velocity(record.quantity) if velocity is None else velocity, centre, scale)
+    samples = read_samples(record, takes_velocity(record) if velocity is None else velocity, centre, scale)
     if not samples.duration:
         raise RefusalError(f"every sample is at the time {record.start:g}", "give samples at different times")
     lowest = 0.02 / samples.duration

@@ -57,8 +57,8 @@ class Found:
 
 
 class Search:
-    def __init__(self, samples: Samples, fits_mean: bool) -> None:
-        self.samples, self.fits_mean = samples, fits_mean
+    def __init__(self, samples: Samples, fits_mean: bool, most_modes: int = MOST_MODES) -> None:
+        self.samples, self.fits_mean, self.most_modes = samples, fits_mean, most_modes
         low, high = samples.omega_range
         # The best of this many independent frequencies gains about its logarithm by chance.
         frequencies = min((high - low) * samples.duration / math.tau, 10 * samples.count)
@@ -149,7 +149,7 @@ class Search:
 
     def grow(self, best: Optimum, count: int | None) -> Optimum:
         """Add a background and modes while they pay, or until there are `count` modes; and drop what no longer pays."""
-        most = min(MOST_MODES, self.samples.count // SAMPLES_PER_MODE) if count is None else count
+        most = min(self.most_modes, self.samples.count // SAMPLES_PER_MODE) if count is None else count
         for _ in range(3 * MOST_MODES):
             if not has_background(best.x):
                 best = min(best, self.with_background(best.x), key=self.cost)

@@ -71,7 +71,7 @@ def _smooth(table: Floats, velocity: bool, steps: Floats, values: Floats, varian
     for t in range(values.size):
         if steps[t] != step:
             step = steps[t]
-            set_step(models, table, 0, step, velocity, precise)
+            set_step(models, table, 0, repeat(step), velocity, precise)
         signal, spread = forecast_sum(states)
         innovation, precision = values[t] - signal, 1 / (spread + table[1, 0] + variances[t])
         if math.isnan(values[t]):

@@ -53,9 +53,9 @@ def timed(roles: Roles, values: Floats, sample_rate: float | None) -> tuple[Samp
             ) from None
         return Samples(values, stated, notes=[*doubts, f"The rows are taken as they stand, though {error}."]), "s"
 
-    if time and sample_rate is None and re.fullmatch(_YEARS, " ".join(words(f"{time.name} {time.unit}"))):
+    if time and sample_rate is None and counts_years(time):
         return samples, "year"
-    seconds = _seconds_in_column(time) if time else None
+    seconds = seconds_in_column(time) if time else None
     if time and seconds is None and sample_rate is None:
         seconds = _inferred_seconds(time, roles, samples, stated)
     own = samples.sample_rate / seconds if seconds else None
@@ -87,7 +87,11 @@ def _unwrapped(clock: Column, is_counter: bool) -> Floats:
     return stamps
 
 
-def _seconds_in_column(time: Column) -> float | None:
+def counts_years(time: Column) -> bool:
+    return bool(re.fullmatch(_YEARS, " ".join(words(f"{time.name} {time.unit}"))))
+
+
+def seconds_in_column(time: Column) -> float | None:
     if time.dated:
         return 1.0
     for label in (time.unit, *words(time.name)):
@@ -104,7 +108,7 @@ def _inferred_seconds(time: Column, roles: Roles, samples: Samples, stated: floa
     if stated and (seconds := _power_of_ten(1 / (stated * step))):
         return seconds
     for other in roles.other_times:
-        unit = _seconds_in_column(other) if other.rises else None
+        unit = seconds_in_column(other) if other.rises else None
         # A coarse clock tells the time only in the rows at which it advances.
         rows = np.flatnonzero(other.steps > 0) + 1
         if unit and len(rows) > 1 and len(other.head) == len(time.head) and (span := np.ptp(time.head[rows])):
