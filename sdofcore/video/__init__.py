@@ -1,0 +1,1 @@
+"""From a video to the motion of what oscillates in it. `track.py` shows the steps."""
