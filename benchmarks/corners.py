@@ -107,6 +107,18 @@ def random_settings(
         report.figure(f"  {name} ", f"{ratios[name]:.1f} ×", ratios[name] <= MOST_RATIO)
 
 
+def whole_fits(report: Report, explorer: sdofdash.Explorer, seeds: Iterator[int]) -> None:
+    """Random times and two kernels, each in turns with the default."""
+    random, two = {"random_times": True}, {"two_kernels": True, "second_mode": 0.5}
+    systems = [{}, {"sample_rate": 32}, {"noise": 0.5}, *corners(("omega_n", "zeta"))]
+    for name, switch in (("random times", random), ("two kernels", two), ("both", random | two)):
+        ratios = []
+        for case in (system | switch | {"view": "break"} for system in systems):
+            pairs = [[page_time(explorer, seeds, each, 1) for each in (case, {})] for _ in range(5)]
+            ratios.append(np.median(np.divide(*np.transpose(pairs))))
+        report.figure(f"{name}, median and most", f"{np.median(ratios):.1f} ×, {max(ratios):.1f} ×", max(ratios) <= 3)
+
+
 def summarise(report: Report, name: str, cases: list[Settings], times: list[float]) -> None:
     report.figure(f"{len(cases)} {name}, median", f"{np.median(times):.2f} s")
     for worst in np.argsort(times)[::-1][:3]:
@@ -125,6 +137,7 @@ def main() -> None:
     random_settings(report, explorer, seeds, generator)
     # A server runs the search for modes in another process, once the plots are up. So it is timed on its own.
     with mock.patch.object(IdentifyTask, "__call__", return_value=""):
+        whole_fits(report, explorer, seeds)
         for view in ("none", *GROUPS):
             page_time(explorer, seeds, {"view": view, "noise": 0.1}, 1)  # which loads what the group needs
             cases = group_corners(generator, view)

@@ -56,7 +56,17 @@ def test_the_shipped_lessons_are_sound_and_in_order():
     paths = {path: [name for name, lesson in LESSONS.items() if lesson.path == path] for path in PATHS}
     assert paths == {
         "beginner": ["spring", "damping", "likelihood", "optimiser", "same-system", "how-long", "recap"],
-        "advanced": ["kernel", "physical-kernel", "segments", "pooling", "coverage", "prior", "confidently-wrong"],
+        "advanced": [
+            "kernel",
+            "physical-kernel",
+            "segments",
+            "pooling",
+            "coverage",
+            "prior",
+            "confidently-wrong",
+            "nyquist",
+            "modes",
+        ],
     }
 
 

@@ -133,7 +133,9 @@ def test_the_truth_stays_on_the_plot_when_the_fit_is_confidently_wrong(seed):
     assert picture.y_range[0] < page.fit.zeta < truth.zeta < picture.y_range[1]
 
 
-@pytest.mark.parametrize(("name", "count"), [("spring", 6), ("likelihood", 5), ("physical-kernel", 3)])
+@pytest.mark.parametrize(
+    ("name", "count"), [("spring", 6), ("likelihood", 5), ("physical-kernel", 3), ("nyquist", 2), ("modes", 2)]
+)
 def test_each_part_can_be_done_for_the_visitor_reloaded_and_started_again(name, count):
     for part in range(1, count + 1):
         page = opened(f"page=lessons&lesson={name}&part={part}")

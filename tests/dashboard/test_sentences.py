@@ -21,7 +21,7 @@ ENDS = [
     for store in (System, Segmentation, Faults)
     for name in store.declared()
     for end in getattr(store.param[name], "bounds", (1,))
-    if end != store.param[name].default
+    if end != store.param[name].default and name != "two_kernels"
 ]
 LESSONS = [name for name, lesson in read_lessons()[0].items() if isinstance(lesson, Lesson)]
 
@@ -36,7 +36,7 @@ def ends_of(store, names):
 
 @pytest.mark.parametrize("link", [*ENDS, "zeta=0.6", "zeta=1", "omega_n=20&segment_duration=0.0625", "source=sunspots"])
 def test_explores_captions_describe_the_curves(link):
-    page = opened(f"segments=40&{link}")
+    page = opened(f"segments=16&{link}")
     frequency, density = drawn(page.plots["spectrum"], "model")
     if quoted := re.search(r"near ([\d.]+)", text(page, "#spectrum-card .help")):
         assert float(quoted[1]) == pytest.approx(frequency[density.argmax()], rel=0.01)

@@ -74,7 +74,7 @@ def test_a_low_rate_lengthens_segments_that_would_be_too_short():
 @pytest.mark.parametrize("source", ["simulation", "sunspots"])
 def test_every_slider_stop_is_a_value_that_its_box_accepts(source):
     store, _ = read(f"source={source}")
-    for parameter in (store.param[name] for name in store.adjustable if name not in ("accelerometer", "anti_alias")):
+    for parameter in (store.param[name] for name in store.adjustable if not isinstance(getattr(store, name), bool)):
         values = [parse(parameter, text, typed=True) for text in stops(parameter)]
         assert (values[0], values[-1]) == parameter.bounds
         assert parameter.default in values

@@ -27,7 +27,7 @@ def test_a_projector_shows_a_slider_with_whole_plots(visit, port):
     check(".selection", "[data-view]")
     visitor.click("Break the assumptions")
     visitor.type("tone", "1")
-    check("#tone-control", "#anti_alias-control", ".finding", "[data-view]")
+    check("#tone-control", "#two_kernels-control", ".finding", "[data-view]")
     for group in ("Bayes", "The Gaussian process"):
         visitor.click(group)
         check(".group [data-view]")

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from bokeh.models import HSpan, Image, Line, LinearColorMapper, Patch, Scatter, Segment, Text, VArea
+from bokeh.models import HSpan, Image, Line, LinearColorMapper, Patch, Scatter, Segment, Text, VArea, VSpan
 from bokeh.palettes import interp_palette
 from numpy.typing import ArrayLike, NDArray
 
@@ -51,6 +51,18 @@ class TracedView(View):
         self.figure.yaxis.formatter.use_scientific = False
         self.draw(self.layer("traced", "x", "y"), _line(style.MODEL, 3))
         self.draw(self.layer("now", "x", "y"), _dots(style.GUESS, 15))
+
+
+class ThinnedView(View):
+    """A line through samples over the motion that they came from, or a spectrum with the answers upright on it."""
+
+    def __init__(self) -> None:
+        super().__init__(grid=False)
+        self.draw(self.layer("motion", "x", "y"), _line(GHOST["line_color"], 2))
+        self.draw(self.layer("kernel", "x"), VSpan(line_color=style.GUESS, line_width=4))
+        self.draw(self.layer("truth", "x"), VSpan(**style.TRUTH))
+        self.draw(self.layer("line", "x", "y"), _line(style.ACCENT, 2))
+        self.draw(self.layer("dots", "x", "y"), _dots(style.ACCENT, 9))
 
 
 class BellsView(View):

@@ -1,7 +1,7 @@
 """A record against time, coloured segment by segment."""
 
 import numpy as np
-from bokeh.models import Line, PanTool, TapTool, VSpan, VStrip, WheelZoomTool
+from bokeh.models import Line, PanTool, Scatter, TapTool, VSpan, VStrip, WheelZoomTool
 from numpy.typing import NDArray
 
 from sdofcore import Record, SegmentFits
@@ -27,6 +27,7 @@ class SignalView(View):
         self.draw(self.layer("boundaries", "time"), VSpan(x="time", line_color=style.RULE))
         for content, colour in COLOURS.items():
             self.draw(self.layer(content, "x", "y"), Line(line_color=colour, line_width=1.4, line_join="round"))
+        self.draw(self.layer("samples", "x", "y"), Scatter(size=7, fill_color=style.GUESS, line_color="white"))
         self.draw(segments, clear, selection_glyph=clear, nonselection_glyph=_strip("white", 0.8))
 
         zoom = WheelZoomTool(dimensions="width", maintain_focus=False)

@@ -11,7 +11,7 @@ from bokeh.models.glyph import Glyph
 from bokeh.plotting import figure
 from numpy.typing import ArrayLike, NDArray
 
-from sdofcore import KernelFit, Oscillator
+from sdofcore import Oscillator
 from sdofcore.plotting import Picture, style
 from sdofcore.plotting.style import without_tex
 
@@ -109,7 +109,7 @@ def estimate_mark(x: float, y: float) -> Mark:
     return x, y, "diamond", 17, style.ESTIMATE, style.INK, 1.2
 
 
-def pooled_marks(fit: KernelFit, truth: Oscillator | None) -> list[Mark]:
+def pooled_marks(fit: Oscillator, truth: Oscillator | None) -> list[Mark]:
     diamond = estimate_mark(fit.omega_n, fit.zeta)
     # The cross is the larger and lies beneath, so that both show when they coincide.
     return [diamond] if truth is None else [*truth_marks(truth), diamond]

@@ -1,7 +1,9 @@
 """The library's results for one record, and for the part of it that the visitor is looking at."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, cast
 
 import numpy as np
@@ -12,14 +14,18 @@ from sdofcore import (
     Covariance,
     Descent,
     KernelFit,
+    KernelMode,
+    KernelSum,
     Oscillator,
     Record,
     SegmentFits,
     Spectrum,
     Surface,
+    UnevenRecord,
     cramer_rao,
     descend,
     fit_kernel,
+    fit_kernel_sum,
     fit_segments,
     likelihood_surface,
     measure_covariance,
@@ -35,6 +41,8 @@ WHOLE_GRID = (96, 48)
 PEAK_GRID = (55, 45)
 ALIASED_GRID = (200, 64)  # a surface that reaches past Nyquist has many narrow optima
 GAPPED_COARSENING = 0.6  # with missing samples, each point costs a pass over the record
+UNEVEN_GRIDS = {WHOLE_GRID: (64, 32), ALIASED_GRID: (84, 26), PEAK_GRID: (26, 20)}  # where a point costs more still
+SEARCHED = (0.0, 256.0)  # Hz, at random times
 # Past critical damping the likelihood flattens out, so an unbounded interval is shown only this far.
 PEAK_ZETA_LIMIT = 3.0
 BAND_ZETAS = 5  # how far a band's whole surface reaches, in estimates of ζ
@@ -43,10 +51,19 @@ BAND_ZETAS = 5  # how far a band's whole surface reaches, in estimates of ζ
 @dataclass(frozen=True, eq=False)
 class Analysis:
     experiment: Experiment
-    fit: KernelFit
+    fit: KernelFit | KernelSum
+    estimate: KernelFit | KernelMode  # of the mode that the page is about
     intervals: dict[str, Span]
-    segments: SegmentFits
-    bound: Bound  # for one segment; about the truth, or else about the pooled fit
+    segments: SegmentFits | None = None  # at random times and for two kernels there are none
+    bound: Bound | None = None  # for one segment; about the truth, or else about the pooled fit
+
+    @property
+    def system(self) -> Oscillator:
+        return self.estimate.system if isinstance(self.estimate, KernelFit) else self.estimate
+
+    @property
+    def modes(self) -> Sequence[Oscillator]:
+        return self.fit.modes if isinstance(self.fit, KernelSum) else [self.system]
 
     @property
     def record(self) -> Record:
@@ -57,17 +74,33 @@ class Analysis:
         return self.record.start, self.record.start + self.record.duration
 
 
+def fit_whole(experiment: Experiment) -> tuple[KernelFit | KernelSum, KernelFit | KernelMode]:
+    """The fit of the whole record, and the estimate in it of the mode that the page is about."""
+    uneven, truth = experiment.uneven, experiment.truth
+    if truth and experiment.kernels > 1:
+        both = fit_kernel_sum(uneven or experiment.record, count=experiment.kernels, band=SEARCHED if uneven else None)
+        return both, min(both.modes, key=lambda mode: abs(mode.omega_n - truth.omega_n))
+    if uneven:
+        fit: KernelFit = fit_kernel(uneven, band=SEARCHED)
+    else:
+        fit = fit_kernel(experiment.record, segment_duration=experiment.pooled_duration, band=experiment.band)
+    return fit, fit
+
+
 def analyse(experiment: Experiment, earlier: Analysis | None = None) -> Analysis:
     """An `earlier` analysis lends its pooled fit, if that is the same, as a measured record's is for any segments."""
-    record, band, pooling = experiment.record, experiment.band, experiment.pooled_duration
-    if earlier and earlier.record is record and (earlier.fit.band, earlier.fit.segment_duration) == (band, pooling):
-        fit, intervals = earlier.fit, earlier.intervals
+    record, band = experiment.record, experiment.band
+    terms = attrgetter("band", "pooled_duration")
+    if earlier and earlier.record is record and terms(earlier.experiment) == terms(experiment):
+        fit, estimate, intervals = earlier.fit, earlier.estimate, earlier.intervals
     else:
-        fit = fit_kernel(record, segment_duration=pooling, band=band)
-        intervals = _intervals(fit)
+        fit, estimate = fit_whole(experiment)
+        intervals = _intervals(estimate)
+    if experiment.uneven or isinstance(fit, KernelSum):
+        return Analysis(experiment, fit, estimate, intervals)
     segments = fit_segments(record, segment_duration=experiment.segment_duration, band=band)
     if band:
-        return Analysis(experiment, fit, intervals, segments, fit.bound(segments.duration))
+        return Analysis(experiment, fit, fit, intervals, segments, fit.bound(segments.duration))
     bound = cramer_rao(
         experiment.truth or fit.system,
         duration=segments.duration,
@@ -75,10 +108,10 @@ def analyse(experiment: Experiment, earlier: Analysis | None = None) -> Analysis
         noise=fit.noise if experiment.true_noise is None else experiment.true_noise,
         quantity=record.quantities[0] or "displacement",
     )
-    return Analysis(experiment, fit, intervals, segments, bound)
+    return Analysis(experiment, fit, fit, intervals, segments, bound)
 
 
-def _intervals(fit: KernelFit) -> dict[str, Span]:
+def _intervals(fit: KernelFit | KernelMode) -> dict[str, Span]:
     return {name: fit.interval(name) for name in PARAMETERS}
 
 
@@ -100,11 +133,11 @@ class Focus:
 
     @property
     def _terms(self) -> dict[str, Any]:
-        """The keywords that say which likelihood is meant."""
-        return {"segment_duration": self.segment_duration, "mean": self.mean, "band": self.band}
+        """The arguments that say which likelihood is meant."""
+        return {"record": self.record, "segment_duration": self.segment_duration, "mean": self.mean, "band": self.band}
 
     def surface(self, omega_n: ArrayLike, zeta: ArrayLike) -> Surface:
-        return likelihood_surface(self.record, omega_n, zeta, noise=self.noise, **self._terms)
+        return likelihood_surface(omega_n=omega_n, zeta=zeta, noise=self.noise, **self._terms)
 
     def whole_surface(self, truth: Oscillator | None) -> Surface:
         # The range grows only to keep an estimate at its edge in sight.
@@ -142,8 +175,10 @@ class Focus:
 
     def _grid(self, omega_n: Span, zeta: Span) -> Surface:
         columns, rows = self._affordable(PEAK_GRID)
-        axes = np.linspace(*omega_n, columns), np.linspace(*zeta, rows)
-        return profile_surface(self.record, *axes, per_axis=True, **self._terms)
+        return self.profile(np.linspace(*omega_n, columns), np.linspace(*zeta, rows))
+
+    def profile(self, omega_n: ArrayLike, zeta: ArrayLike) -> Surface:
+        return profile_surface(omega_n=omega_n, zeta=zeta, per_axis=True, **self._terms)
 
     def spectrum(self) -> Spectrum:
         return measure_spectrum(self.record, segment_duration=self.segment_duration, mean=self.mean)
@@ -160,7 +195,7 @@ class Focus:
         return Oscillator(omega_n, zeta, self.system.sigma_f), float(nlml)
 
     def descend_from(self, guess: Oscillator) -> Descent:
-        return descend(self.record, guess, noise=self.noise, **self._terms)
+        return descend(guess=guess, noise=self.noise, **self._terms)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -184,19 +219,42 @@ class BandFocus(Focus):
         return self.fit.covariance(self.resolution)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class UnevenFocus(Focus):
+    """The same at random times. The curves are of the record with its gaps, and the likelihood of its `samples`."""
+
+    samples: UnevenRecord
+    mean_rate: float
+
+    @property
+    def _terms(self) -> dict[str, Any]:
+        return {"record": self.samples, "band": SEARCHED}
+
+    @property
+    def nyquist(self) -> float:
+        """What it would be if the samples were evenly spaced."""
+        return np.pi * self.mean_rate
+
+    def _affordable(self, grid: tuple[int, int]) -> tuple[int, int]:
+        return UNEVEN_GRIDS[grid]
+
+
 def focus_on(analysis: Analysis, segment: int | None) -> Focus:
-    fit, fits, intervals, limit = analysis.fit, analysis.segments, analysis.intervals, analysis.experiment.omega_limit
-    record, band = analysis.record, analysis.experiment.band
-    if segment is not None:
-        record = record.window(fits.start[segment], fits.start[segment] + fits.duration)
-        fit = fit_kernel(record, band=band)
-        intervals = _intervals(fit)
-    found = record, fit.system, fit.noise, fit.nlml, intervals, limit, segment
+    experiment, fit, fits, record = analysis.experiment, analysis.fit, analysis.segments, analysis.record
+    band, limit = experiment.band, experiment.omega_limit
+    if fits is None or segment is None:
+        found = record, analysis.system, fit.noise, fit.nlml, analysis.intervals, limit, None
+        if experiment.uneven:
+            rate = experiment.sample_rate
+            return UnevenFocus(*found, experiment.segment_duration, samples=experiment.uneven, mean_rate=rate)
+        if band and fits and isinstance(fit, KernelFit):
+            return BandFocus(*found, band=fit.band, fit=fit, resolution=fits.duration)
+        return Focus(*found, experiment.pooled_duration, has_gaps=bool(np.isnan(record.values).any()))
+    record = record.window(fits.start[segment], fits.start[segment] + fits.duration)
+    own = fit_kernel(record, band=band)
+    frame = _intervals(own), limit, segment
     if band:
-        return BandFocus(*found, band=fit.band, fit=fit, resolution=fits.duration if segment is None else None)
-    if segment is None:
-        return Focus(*found, analysis.experiment.pooled_duration, has_gaps=bool(np.isnan(record.values).any()))
+        return BandFocus(record, own.system, own.noise, own.nlml, *frame, band=own.band, fit=own, resolution=None)
     # The dot's own fit, which is about the whole record's mean. The intervals only frame the zoomed surface.
     system = Oscillator(fits.omega_n[segment], fits.zeta[segment], fits.sigma_f[segment])
-    own = record, system, float(fits.noise[segment]), float(fits.nlml[segment])
-    return Focus(*own, intervals, limit, segment, mean=analysis.fit.mean)
+    return Focus(record, system, float(fits.noise[segment]), float(fits.nlml[segment]), *frame, mean=fit.mean)

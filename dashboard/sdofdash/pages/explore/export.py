@@ -1,12 +1,12 @@
-"""Explore's downloads. The estimates are the pooled fit, then a row for each segment."""
+"""Explore's downloads. The estimates are a row for each kernel of the pooled fit, then a row for each segment."""
 
 import csv
 import io
 from collections.abc import Mapping
 from urllib.parse import urlencode
 
-from sdofcore import Record
-from sdofdash.pages.explore.analysis import Analysis
+from sdofcore import KernelSum, Record
+from sdofdash.pages.explore.analysis import PARAMETERS, Analysis
 from sdofdash.wording import as_text
 
 COLUMNS = (
@@ -37,15 +37,17 @@ PER_SEGMENT = (*SHARED, "start", "at_boundary", "high_frequency_share", "content
 def estimates_csv(analysis: Analysis, link: Mapping[str, str]) -> str:
     """The results of an `analysis`, with the URL keys `link` that give them again."""
     record, fits = analysis.record, analysis.segments
-    pooled = {name: getattr(analysis.fit, name) for name in (*SHARED, "adequate")}
-    for name, (low, high) in analysis.intervals.items():
-        pooled |= {f"{name}_low": low, f"{name}_high": high}
-    rows = [
-        {"segment": "pooled", "start": record.start, "duration": record.duration, "settings": urlencode(link), **pooled}
-    ]
-    for index in range(len(fits.start)):
+    whole = {name: getattr(analysis.fit, name) for name in ("noise", "nlml", "converged", "adequate")}
+    whole |= {"segment": "pooled", "start": record.start, "duration": record.duration, "settings": urlencode(link)}
+    rows = []
+    for mode in analysis.fit.modes if isinstance(analysis.fit, KernelSum) else [analysis.fit]:
+        row = whole | {name: getattr(mode, name) for name in ("omega_n", "frequency", "zeta")}
+        for name in PARAMETERS:
+            row[f"{name}_low"], row[f"{name}_high"] = mode.interval(name)
+        rows.append(row)
+    for index in range(len(fits.start) if fits else 0):
         own = {name: getattr(fits, name)[index] for name in PER_SEGMENT}
-        rows.append({"segment": index + 1, "duration": fits.duration, **own})
+        rows.append({"segment": index + 1, "duration": fits and fits.duration, **own})
 
     text = io.StringIO()
     writer = csv.DictWriter(text, COLUMNS)

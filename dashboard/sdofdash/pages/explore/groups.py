@@ -8,7 +8,7 @@ import numpy as np
 from sdofcore import Posterior, Record, identify, posterior, predict, to_figures, with_interval
 from sdofdash.pages.explore.analysis import PARAMETERS, Analysis
 from sdofdash.pages.explore.settings import Faults
-from sdofdash.pages.explore.sources import Experiment, fitted_segments
+from sdofdash.pages.explore.sources import Experiment
 from sdofdash.pages.explore.wording import describe_system
 from sdofdash.pages.page import Page
 from sdofdash.parameters import Snapshot
@@ -26,13 +26,20 @@ CURVE_POINTS = 500
 GAP = (0.33, 0.67)  # of the window
 MOST_LISTED_MODES = 3
 EFFECTS = {
-    "second_mode": "The kernel has one peak to spend on two modes.",
+    "random_times": "At random times no two frequencies give the same samples, so there are no aliases.",
     "tone": "A tone is a spike in the spectrum, for which the kernel has no term.",
     "force_memory": "A force with memory is not white: it tilts the spectrum.",
     "cubic": "The spring stiffens in large swings, so the peak really does rise and spread.",
     "accelerometer": "The kernel takes this acceleration for a displacement; the mode search is told what it is.",
     "anti_alias": "The filter removes the spectrum's tail, which the kernel expects to find.",
     "missing": "The likelihood skips missing samples, so they cost precision and add no bias.",
+}
+# For one kernel, and for two.
+FINDINGS = {
+    "fails": ("The kernel no longer fits.", "Two kernels fail the check."),
+    "lost": ("The kernel finds no best fit.", "Two kernels find no best fit."),
+    "alias": ("The kernel fits, but at an alias.", "Two kernels fit, but at an alias."),
+    "passes": ("The kernel passes its check.", "Two kernels pass the check."),
 }
 INVITATION = "It assumes one linear mode, a white force and an unfiltered displacement. Break one of these."
 
@@ -77,16 +84,18 @@ def compose_group(analysis: Analysis, settings: Snapshot, previous: Group | None
 def _beliefs(analysis: Analysis, settings: Snapshot, alone: Posterior | None) -> Beliefs:
     from scipy import stats  # late, as it would add half a second to every start
 
-    record, truth, duration = analysis.record, analysis.experiment.truth, analysis.experiment.pooled_duration
+    experiment, truth = analysis.experiment, analysis.experiment.truth
+    record, duration = experiment.uneven or experiment.record, None if experiment.uneven else experiment.pooled_duration
     priors = {name: stats.lognorm(settings.prior_width, scale=settings[f"prior_{name}"]) for name in PARAMETERS}
     informed = posterior(record, prior=priors, segment_duration=duration)
     if alone is None:
         # The library's vague prior stops at Nyquist, but the visitor's may lie beyond.
-        limit = analysis.experiment.omega_limit
-        vague = {"omega_n": stats.loguniform(1, limit)} if limit > np.pi * record.sample_rate else None
+        limit = experiment.omega_limit
+        is_open = experiment.uneven or limit > np.pi * experiment.sample_rate
+        vague = {"omega_n": stats.loguniform(1, limit)} if is_open else None
         alone = posterior(record, prior=vague, segment_duration=duration)
     group = Beliefs({}, alone, informed, {}, {})
-    for name, label in zip(PARAMETERS, (omega_label(record), ZETA_LABEL), strict=True):
+    for name, label in zip(PARAMETERS, (omega_label(analysis.record), ZETA_LABEL), strict=True):
         true_value = getattr(truth, name) if truth else None
         ends = [*priors[name].interval(FRAMED), *informed.interval(name, FRAMED), *alone.interval(name, 0.98)]
         span = _frame([*ends, true_value] if true_value else ends)
@@ -123,9 +132,9 @@ def _sway(name: str, informed: Posterior, alone: Posterior, believed: Span) -> s
 
 def _process(analysis: Analysis, settings: Snapshot) -> Group:
     """The fitted process before any data, given noisy samples, and across a gap."""
-    fit, record = analysis.fit, analysis.record
-    count = np.clip(SHOWN_CYCLES * fit.system.period * record.sample_rate, FEWEST_SAMPLES, MOST_SAMPLES)
-    window = record.window(record.start, record.start + min(round(count), record.samples) / record.sample_rate)
+    fit, record, rate = analysis.fit, analysis.record, analysis.experiment.sample_rate
+    count = np.clip(SHOWN_CYCLES * analysis.system.period * rate, FEWEST_SAMPLES, MOST_SAMPLES)
+    window = record.window(record.start, record.start + min(round(count) / rate, record.duration))
     times = np.linspace(window.times[0], window.times[-1], CURVE_POINTS)
     place = np.linspace(0, 1, window.samples)
     in_gap = (place > GAP[0]) & (place < GAP[1])
@@ -134,7 +143,7 @@ def _process(analysis: Analysis, settings: Snapshot) -> Group:
 
     denoised, filled = predict(window, fit, times), predict(gapped, fit, times)
     # So far from the samples that they say nothing, the conditioned process is the prior.
-    decay = fit.omega_n * min(fit.zeta, 1 / (2 * fit.zeta))
+    decay = min(mode.omega_n * min(mode.zeta, 1 / (2 * mode.zeta)) for mode in analysis.modes)
     prior = predict(window, fit, times + window.duration + 20 / decay)
     prior_draws = prior.draws(len(DRAW_COLOURS), rng=settings.seed)
 
@@ -156,25 +165,29 @@ def _verdict(analysis: Analysis, settings: Snapshot) -> Verdict:
     if settings.tone:
         truth += f" · tone at {settings.tone_frequency:g} Hz"
 
-    aliased = settings.omega_n > nyquist
+    is_above = settings.omega_n > nyquist
+    aliased = is_above and not settings.random_times
     notes = [effect for key, effect in EFFECTS.items() if settings[key]]
+    if settings.second_mode and not settings.two_kernels:
+        notes.insert(0, "The kernel has one peak to spend on two modes.")
     if aliased:
         notes.insert(0, f"ωₙ lies above Nyquist, {nyquist:.0f} rad/s, and the fit looks only below it.")
-        if not settings.anti_alias:
+        if not (settings.anti_alias or settings.two_kernels):
             notes.insert(1, "On the NLML surface, each optimum but the truth's is an alias.")
-    elif settings.sample_rate != Faults.sample_rate:
+    elif is_above:
+        notes.insert(0, f"ωₙ lies above Nyquist, {nyquist:.0f} rad/s.")
+    elif settings.sample_rate != Faults.sample_rate or settings.random_times:
         notes.append(f"Nyquist is at {nyquist:.0f} rad/s. Lower the rate or raise ωₙ, until it lies above.")
-    if (fitted := fitted_segments(settings)) < settings.segments:
-        notes.append(f"To stay quick, the record stops after {counted(fitted, 'segment')}.")
+    if analysis.record.duration < (settings.segments - 0.5) * analysis.experiment.segment_duration:
+        samples = (analysis.experiment.uneven or analysis.record).samples
+        length = counted(len(analysis.segments.start), "segment") if analysis.segments else counted(samples, "sample")
+        notes.append(f"To stay quick, the record stops after {length}.")
 
-    if not fit.adequate:
-        sentence = "The kernel no longer fits."
-    elif not fit.converged:
-        sentence = "The kernel finds no best fit."
-    else:
-        sentence = "The kernel fits, but at an alias." if aliased else "The kernel passes its check."
-    holds = fit.adequate and fit.converged and not aliased
-    return Verdict({}, holds, sentence, truth, " ".join(notes) or INVITATION)
+    if settings.two_kernels and settings.second_mode and not settings.random_times:
+        aliased |= settings.second_omega_n > nyquist
+    outcome = "fails" if not fit.adequate else "lost" if not fit.converged else "alias" if aliased else "passes"
+    effects = " ".join(notes) or ("" if settings.two_kernels else INVITATION)
+    return Verdict({}, outcome == "passes", FINDINGS[outcome][settings.two_kernels], truth, effects)
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,6 +197,8 @@ class IdentifyTask:
     experiment: Experiment
 
     def __call__(self, progress: Progress) -> str:
+        if self.experiment.uneven:
+            return "needs evenly spaced samples"
         record = self.experiment.record
         told = Record(record.values, record.sample_rate, quantity=self.experiment.quantity)
         found = identify(told, progress=progress.report)

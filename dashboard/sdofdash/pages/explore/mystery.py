@@ -1,6 +1,8 @@
 """The mystery system: a record whose truth and fit stay on the server until the visitor commits an estimate."""
 
-from sdofcore import Oscillator, Score, score_estimate
+from typing import cast
+
+from sdofcore import KernelFit, Oscillator, Score, score_estimate
 from sdofdash.pages.explore.analysis import PARAMETERS
 from sdofdash.pages.explore.scene import Scene
 from sdofdash.pages.explore.sources import HIGHEST_OMEGA, Source
@@ -28,9 +30,9 @@ class Answer(Settings):
     def commit(self, scene: Scene) -> None:
         """Score it against the truth and the fit of a mystery's `scene`."""
         source = self._answered = scene.request.source
-        assert source.truth is not None
+        truth, fit = cast(Oscillator, source.truth), cast(KernelFit, scene.analysis.fit)
         self.scores = {
-            name: score_estimate(name, value, truth=source.truth, fit=scene.analysis.fit)
+            name: score_estimate(name, value, truth=truth, fit=fit)
             for name, value in zip(PARAMETERS, self.point, strict=True)
         }
 

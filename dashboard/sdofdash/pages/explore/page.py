@@ -117,7 +117,10 @@ class Explorer(ScenePage):
         self.player.play(scene, is_hidden)
         if self._wanted_download and not self.is_busy:
             kind, self._wanted_download, record = self._wanted_download, "", scene.analysis.record
-            if kind == "samples":
+            if kind == "samples" and (uneven := scene.analysis.experiment.uneven):
+                rows = "".join(f"{time},{value}\n" for time, value in zip(uneven.times, uneven.values, strict=True))
+                self.layout.download("samples.csv", samples_header(record) + rows)
+            elif kind == "samples":
                 self.layout.download_samples("samples.csv", samples_header(record), record)
             elif not is_hidden:
                 self.layout.download("estimates.csv", estimates_csv(scene.analysis, self.settings.link()))

@@ -31,7 +31,7 @@ class Player:
         if (state := (analysis, window, is_hidden, rig.listening)) == self._played_for:
             return
         self._played_for = state
-        record, system = analysis.record, analysis.experiment.truth or analysis.fit.system
+        record, system = analysis.experiment.motion or analysis.record, analysis.experiment.truth or analysis.system
         frequency = NOMINAL_FREQUENCY if is_hidden else system.frequency
         rig.play(moving := motion(record, window, frequency))
         rig.voice(sound(record, window, frequency) if rig.listening else None)

@@ -6,8 +6,8 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from sdofcore import Covariance, Descent, Oscillator, Spectrum
-from sdofdash.pages.explore.analysis import PARAMETERS, Analysis, Focus, analyse, focus_on
+from sdofcore import Covariance, Descent, KernelSum, Oscillator, Spectrum
+from sdofdash.pages.explore.analysis import PARAMETERS, SEARCHED, Analysis, Focus, analyse, focus_on
 from sdofdash.pages.explore.groups import Group, compose_group
 from sdofdash.pages.explore.settings import explore_settings, of_record
 from sdofdash.pages.explore.sources import Source, built_in_sources
@@ -25,6 +25,7 @@ OPENING_SAMPLES = 1024
 OPENING_SEGMENTS = 12
 MYSTERY_PERIOD = 0.005  # seconds
 MOST_REVEALED = 40  # segments; any more are too thin to see which are lit
+BLANK = Picture({}, (0, 1), (0, 1), "", "")  # for a view that does not apply to the record
 
 Point = tuple[float, float]
 
@@ -107,7 +108,7 @@ def compose(request: Request, previous: Scene | None = None) -> Scene:
     window = request.window or revealing(analysis, _opening_window(analysis, request), request.selection)
     window = clamp_window(window, analysis.extent)
     if not previous or pictures["signal"].x_range != window:
-        pictures["signal"] = signal_picture(analysis.record, analysis.segments, window)
+        pictures["signal"] = _signal_picture(analysis, window)
 
     segment = _focused_segment(analysis, request.selection)
     if previous and previous.backdrop.focus.segment == segment:
@@ -119,12 +120,12 @@ def compose(request: Request, previous: Scene | None = None) -> Scene:
     else:
         backdrop = _backdrop(analysis, segment)
     if not previous or backdrop is not previous.backdrop or previous.request.guess != request.guess:
-        guess = _try_guess(backdrop.focus, request.guess) if request.guess else None
+        guess = _try_guess(backdrop.focus, request.guess) if request.guess and backdrop.nlml is not BLANK else None
         pictures |= _model_pictures(analysis, backdrop, pictures["estimates"], guess)
         if earlier and earlier.backdrop is backdrop and earlier.request.guess == request.guess:
             pictures |= {name: earlier.pictures[name] for name in ("spectrum", "covariance")}
         else:
-            pictures |= _curve_pictures(backdrop, guess)
+            pictures |= _curve_pictures(analysis, backdrop, guess)
 
     group = previous.group if previous else None
     if not previous or previous.request.settings != request.settings:
@@ -145,16 +146,16 @@ def _opening_window(analysis: Analysis, request: Request) -> Span:
     """The start of the record, short enough that single cycles show."""
     record = analysis.record
     # A mystery's axis must not give its period away.
-    period = MYSTERY_PERIOD if request.source.truth else (analysis.experiment.truth or analysis.fit.system).period
+    period = MYSTERY_PERIOD if request.source.truth else (analysis.experiment.truth or analysis.system).period
     width = min(OPENING_CYCLES * period, OPENING_SAMPLES / record.sample_rate)
-    if request.source.band:  # whose segments last many cycles, and whose colours are what there is to see
+    if request.source.band and analysis.segments:  # which last many cycles, so that their colours are what shows
         width = OPENING_SEGMENTS * analysis.segments.duration
     return clamp_window((record.start, record.start + (width / 3 if request.narrow else width)), analysis.extent)
 
 
 def revealing(analysis: Analysis, window: Span, selection: tuple[int, ...]) -> Span:
     """The `window` if most of each segment in `selection` could show there, or else one on the first of them."""
-    if not selection:
+    if not (selection and analysis.segments):
         return window
     duration, origin, (start, end) = analysis.segments.duration, analysis.record.start, window
     first, last = origin + selection[0] * duration, origin + (selection[-1] + 1) * duration
@@ -167,12 +168,20 @@ def revealing(analysis: Analysis, window: Span, selection: tuple[int, ...]) -> S
 
 
 def _focused_segment(analysis: Analysis, selection: tuple[int, ...]) -> int | None:
-    has_own_fit = len(selection) == 1 and np.isfinite(analysis.segments.omega_n[selection[0]])
-    return selection[0] if has_own_fit else None
+    fits = analysis.segments
+    return selection[0] if fits and len(selection) == 1 and np.isfinite(fits.omega_n[selection[0]]) else None
+
+
+def _signal_picture(analysis: Analysis, window: Span) -> Picture:
+    motion, samples = analysis.experiment.motion, analysis.experiment.uneven
+    picture = signal_picture(motion or analysis.record, analysis.segments, window)
+    return with_layer(picture, "samples", x=samples.times, y=samples.values) if samples else picture
 
 
 def _spread_pictures(analysis: Analysis) -> dict[str, Picture]:
-    fit, fits, bound, truth = analysis.fit, analysis.segments, analysis.bound, analysis.experiment.truth
+    fit, fits, bound, truth = analysis.system, analysis.segments, analysis.bound, analysis.experiment.truth
+    if not (fits and bound):
+        return dict.fromkeys((*PARAMETERS, "estimates"), BLANK)
     pictures = {}
     for name, label in zip(PARAMETERS, (omega_label(analysis.record), ZETA_LABEL), strict=True):
         values = getattr(fits, name)[has_dot(fits)]
@@ -194,6 +203,8 @@ def _spread_pictures(analysis: Analysis) -> dict[str, Picture]:
 
 def _backdrop(analysis: Analysis, segment: int | None) -> Backdrop:
     focus = focus_on(analysis, segment)
+    if isinstance(analysis.fit, KernelSum):  # the surfaces are those of one kernel
+        return Backdrop(focus, BLANK, BLANK, focus.spectrum(), focus.covariance())
     truth = analysis.experiment.truth
     whole, peak = focus.whole_surface(truth), focus.peak_surface(truth)
     nlml = nlml_picture(whole, focus.nlml, in_radians(whole, focus.record))
@@ -214,25 +225,23 @@ def _try_guess(focus: Focus, point: Point) -> Guess:
 def _model_pictures(analysis: Analysis, backdrop: Backdrop, dots: Picture, guess: Guess | None) -> dict[str, Picture]:
     """The views over frequency and damping, with their marks."""
     focus, whole = backdrop.focus, backdrop.nlml
-    marks = pooled_marks(analysis.fit, analysis.experiment.truth)
-    if focus.segment is not None:
+    marks = pooled_marks(analysis.system, analysis.experiment.truth)
+    if analysis.segments and focus.segment is not None:
         marks.append(segment_mark(focus.system, analysis.segments.content[focus.segment]))
     if guess:
         marks.append(guess_mark(guess.system))
         whole = with_layer(whole, "path", x=guess.descent.omega_n, y=guess.descent.zeta)
-    return {
-        "nlml": with_marks(whole, marks),
-        "likelihood": with_marks(backdrop.likelihood, marks),
-        "estimates": with_marks(dots, marks),
-    }
+    pictures = {"nlml": whole, "likelihood": backdrop.likelihood, "estimates": dots}
+    return {name: picture if picture is BLANK else with_marks(picture, marks) for name, picture in pictures.items()}
 
 
-def _curve_pictures(backdrop: Backdrop, guess: Guess | None) -> dict[str, Picture]:
+def _curve_pictures(analysis: Analysis, backdrop: Backdrop, guess: Guess | None) -> dict[str, Picture]:
     """The views that show a model against the data."""
     focus = backdrop.focus
-    models = {"model": (focus.system, focus.noise)} | ({"guess": (guess.system, focus.noise)} if guess else {})
+    models = {"model": (analysis.fit if isinstance(analysis.fit, KernelSum) else focus.system, focus.noise)}
+    if guess:
+        models["guess"] = guess.system, focus.noise
     spectrum = spectrum_picture(backdrop.spectrum, models, focus.record)
-    return {
-        "spectrum": replace(spectrum, x_range=focus.band) if focus.band else spectrum,
-        "covariance": covariance_picture(backdrop.covariance, models, focus.record),
-    }
+    if shown := focus.band or (analysis.experiment.uneven and (0, min(spectrum.x_range[1], SEARCHED[1]))):
+        spectrum = replace(spectrum, x_range=shown)
+    return {"spectrum": spectrum, "covariance": covariance_picture(backdrop.covariance, models, focus.record)}

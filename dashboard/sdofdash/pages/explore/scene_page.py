@@ -6,7 +6,7 @@ from typing import Any
 
 import param
 
-from sdofcore import KernelFit
+from sdofcore import KernelFit, KernelSum
 from sdofdash.components import Plots
 from sdofdash.pages.explore import wording
 from sdofdash.pages.explore.gestures import Gestures
@@ -37,7 +37,7 @@ class _Composing:
 class ScenePage(Page):
     """It offers these `sources` of a record, and has a plot for each of the `views`."""
 
-    fit = param.ClassSelector(class_=KernelFit, doc="The pooled fit on show.")
+    fit = param.ClassSelector(class_=(KernelFit, KernelSum), doc="The pooled fit on show; with two kernels, their sum.")
     selection = param.Parameter((), doc="The indices of the selected segments, rising.")
     guess = param.Parameter(doc="The visitor's own (omega_n, zeta), if any.")
     window = param.Parameter(doc="The signal's range of time; None shows the first cycles.")

@@ -44,11 +44,14 @@ class Faults(Settings):
     sample_rate = Quantity(512.0, bounds=(32, 512), step=2, label="Sampling rate", unit="Hz")
     accelerometer = param.Boolean(False, label="Accelerometer")
     anti_alias = param.Boolean(False, label="Anti-alias filter")
+    random_times = param.Boolean(False, label="Random sampling times")
+    two_kernels = param.Boolean(False, label="Two kernels")
 
 
 # The folded groups' controls, by their value of the `view` URL key.
 GROUPS = {"bayes": Prior.declared(), "process": (), "break": Faults.declared()}
 YOURS = "yours"  # the key of a source from the Your data page
+_WHOLE_FITS = ("random_times", "two_kernels")  # which change the page's views, and are in a link only while on
 _PER_SOURCE = (*Segmentation.declared(), "view")
 
 
@@ -149,7 +152,7 @@ class ExploreSettings(System, Segmentation, Prior, Faults, Seeded):
         keys = ["source", *self.controls, *(() if self.record else ["seed"])]
         for group, names in self.groups.items():
             if group == self.view or self.changed_in(group):
-                keys += names
+                keys += [name for name in names if name not in _WHOLE_FITS or getattr(self, name)]
         return link_values(self.snapshot(), keys if self.view == "none" else [*keys, "view"])
 
     def _on_source(self, _: object) -> None:

@@ -1,12 +1,12 @@
 """Where Explore's records come from: the simulated oscillator, or a measured record."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any, cast
 
 import numpy as np
 
-from sdofcore import MIN_SEGMENT_SAMPLES, Oscillator, Record, simulate
+from sdofcore import MIN_SEGMENT_SAMPLES, Oscillator, Record, UnevenRecord, simulate
 from sdofdash.parameters import Snapshot
 from sdofdash.templates import read_asset
 
@@ -17,6 +17,9 @@ ANTI_ALIAS_CUTOFF = 0.4  # of the sampling rate
 MOST_GAPPED_SAMPLES = 12_800
 LONGEST_SLOW_SECONDS = 1000
 SLOW_FAULTS = ("force_memory", "cubic", "accelerometer", "anti_alias", "tone")
+# Likewise for the fits that run a filter over every sample: at random times, and of two kernels.
+MOST_RANDOM_SAMPLES, MOST_SUMMED_SAMPLES = 800, 2048
+CLOCK_RATE = 1024.0  # random times are among its ticks, so that the record still has a spectrum
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,15 @@ class Experiment:
     true_noise: float | None = None
     quantity: str | None = None  # what was really measured, if the kernel is not told
     band: tuple[float, float] | None = None  # all that is fitted, if not the whole spectrum
+    kernels: int = 1
+    # At random times, `record` has gaps at all other ticks of the `motion`, and `uneven` has its samples alone.
+    motion: Record | None = None
+    uneven: UnevenRecord | None = None
+    random_rate: float | None = None
+
+    @property
+    def sample_rate(self) -> float:
+        return self.random_rate or self.record.sample_rate
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +84,14 @@ class Source:
 
 
 def fitted_segments(settings: Snapshot) -> int:
-    """The `settings`' number of segments, or fewer if a fault makes the record slow to simulate or to fit."""
+    """The `settings`' number of segments, or fewer if a fault makes the record slow to simulate or to fit.
+
+    There are none at random times or for two kernels, which fit the record in one piece.
+    """
     longest = settings.segments * settings.segment_duration
     if settings.source == "simulation":
+        if settings.random_times or settings.two_kernels:
+            return 0
         if settings.missing:
             longest = min(longest, MOST_GAPPED_SAMPLES / settings.sample_rate)
         if any(settings[name] for name in SLOW_FAULTS):
@@ -88,10 +105,11 @@ def simulated_experiment(settings: Snapshot) -> Experiment:
     # Whole samples, or the rounding would add up to more or fewer segments than were asked for.
     duration = round(settings.segment_duration * rate) / rate
     second = (settings.second_omega_n, settings.zeta, settings.second_mode)
+    most = MOST_RANDOM_SAMPLES if settings.random_times else MOST_SUMMED_SAMPLES
     record = simulate(
         truth,
-        duration=fitted_segments(settings) * duration,
-        sample_rate=rate,
+        duration=fitted_segments(settings) * duration or min(settings.segments * duration, most / rate),
+        sample_rate=CLOCK_RATE if settings.random_times else rate,
         noise=settings.noise,
         quantity="acceleration" if settings.accelerometer else "displacement",
         rng=settings.seed,
@@ -104,9 +122,20 @@ def simulated_experiment(settings: Snapshot) -> Experiment:
     )
     quantity = record.quantity
     if settings.accelerometer:  # the kernel refuses an acceleration that it is told of
-        record = Record(record.values, rate, name="reading")
+        record = Record(record.values, record.sample_rate, name="reading")
     limit = max(HIGHEST_OMEGA, 1.04 * truth.omega_n)  # keeps the truth's mark in sight
-    return Experiment(record, duration, duration, limit, truth, settings.noise, quantity)
+    duration, kernels = min(duration, record.duration), 2 if settings.two_kernels else 1
+    experiment = Experiment(record, duration, duration, limit, truth, settings.noise, quantity, kernels=kernels)
+    return _at_random_times(experiment, rate, settings.seed) if settings.random_times else experiment
+
+
+def _at_random_times(experiment: Experiment, rate: float, seed: int) -> Experiment:
+    motion = experiment.record
+    labels: dict[str, Any] = {"quantity": motion.quantity, "name": motion.names}
+    is_kept = np.random.default_rng([seed, 1]).permutation(motion.samples) < round(rate * motion.duration)
+    values = np.where(is_kept, motion.values, np.nan)
+    record, uneven = Record(values, CLOCK_RATE, **labels), UnevenRecord(motion.times, values, **labels)
+    return replace(experiment, record=record, motion=motion, uneven=uneven, random_rate=rate)
 
 
 SUNSPOTS_LABEL = "Sunspots, 1700–2008"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sdofcore import Descent, Oscillator, to_figures, to_precision, with_interval
+from sdofcore import Descent, Oscillator, SegmentFits, to_figures, to_precision, with_interval
 from sdofdash.pages.explore.analysis import Analysis, Focus
 from sdofdash.plots.estimates import has_dot
 from sdofdash.plots.view import Picture
@@ -20,22 +20,30 @@ def describe_system(omega_n: float, zeta: float, unit: str = "rad/s") -> str:
     return f"{to_figures(omega_n, 4)} {unit}, ζ {to_figures(zeta)}"
 
 
+def describe_fit(analysis: Analysis) -> str:
+    return " · ".join(describe_system(mode.omega_n, mode.zeta) for mode in analysis.modes)
+
+
 def estimate(analysis: Analysis, name: str) -> tuple[str, str]:
     """The pooled estimate of the parameter `name` and its interval, to enough figures to tell where the truth lies."""
     truth = analysis.experiment.truth
-    return with_interval(getattr(analysis.fit, name), analysis.intervals[name], truth=getattr(truth, name, None))
+    return with_interval(getattr(analysis.system, name), analysis.intervals[name], truth=getattr(truth, name, None))
 
 
 def cycle(analysis: Analysis) -> str:
-    fit, record = analysis.fit, analysis.record
+    fit, record = analysis.system, analysis.record
     if record.frequency_unit == "Hz":
         return f"{figures(fit.frequency, 4)} Hz"
-    return f"period {figures(fit.system.period)} {plural(record.time_unit)}"
+    return f"period {figures(fit.period)} {plural(record.time_unit)}"
 
 
 def basis(analysis: Analysis) -> str:
     unit = plural(analysis.record.time_unit)
-    if band := analysis.fit.band:
+    if uneven := analysis.experiment.uneven:
+        return f"{uneven.samples} samples at random times"
+    if not analysis.segments:
+        return f"{analysis.record.samples} samples, in one piece"
+    if band := analysis.experiment.band:
         low, high = (to_precision(end, (band[1] - band[0]) / 2) for end in band)
         return f"Whittle's likelihood, {low} to {high} {analysis.record.frequency_unit}"
     if analysis.experiment.pooled_duration is None:
@@ -69,14 +77,13 @@ def check_truth(analysis: Analysis) -> str:
     return "outside both intervals" if len(missed) == 2 else f"{missed[0]} outside its interval"
 
 
-def share(analysis: Analysis, content: str) -> str:
+def share(fits: SegmentFits, content: str) -> str:
     """Of the segments, those whose label is `content`."""
-    return f"{np.mean(analysis.segments.content == content):.0%}"
+    return f"{np.mean(fits.content == content):.0%}"
 
 
-def tally(analysis: Analysis, dots: Picture) -> str:
+def tally(fits: SegmentFits, dots: Picture) -> str:
     """A count of the segments' fits that are doubtful, or out of sight in the picture `dots`."""
-    fits = analysis.segments
     in_sight = has_dot(fits)
     for values, (low, high) in ((fits.omega_n, dots.x_range), (fits.zeta, dots.y_range)):
         in_sight &= (values >= low) & (values <= high)
@@ -86,11 +93,10 @@ def tally(analysis: Analysis, dots: Picture) -> str:
     return " · ".join(f"{count} {what}" for what, count in counts.items() if count) or "none failed or at a boundary"
 
 
-def selection(analysis: Analysis, indices: tuple[int, ...], focused: int | None) -> str:
-    """What the selected segments `indices` are; `focused` is the one whose own fit is on show, if any."""
-    fits = analysis.segments
-    if focused is not None:
-        found = describe_system(fits.omega_n[focused], fits.zeta[focused], analysis.record.omega_unit)
+def selection(fits: SegmentFits, indices: tuple[int, ...], focus: Focus) -> str:
+    """What the selected segments `indices` are, of which one may be in `focus` with its own fit."""
+    if (focused := focus.segment) is not None:
+        found = describe_system(fits.omega_n[focused], fits.zeta[focused], focus.record.omega_unit)
         doubt = "" if fits.converged[focused] else ", at a boundary" if fits.at_boundary[focused] else ", failed"
         return f"Segment {focused + 1}: {found}{doubt}"
     if len(indices) == 1:

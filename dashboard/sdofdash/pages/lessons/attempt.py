@@ -58,7 +58,7 @@ class Attempt:
         pictures = lesson_pictures(lesson.views, scene, self._start[0] if compares else None)
         if evidence.trials:
             pictures["tally"] = tally_picture(evidence.trials, evidence.truth.zeta if evidence.truth else None)
-        if "mean_zeta" in lesson.numbers:
+        if "mean_zeta" in lesson.numbers and evidence.segments:
             histogram = pictures.get("zeta", scene.pictures["zeta"])
             pictures["zeta"] = with_layer(histogram, "mean", x=[evidence.mean_zeta()])
         self.was_done |= is_done

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sdofcore import KernelFit, Oscillator, SegmentFits, fit_kernel
-from sdofdash.pages.explore.analysis import Analysis, focus_on
+from sdofcore import KernelFit, KernelSum, Oscillator, SegmentFits
+from sdofdash.pages.explore.analysis import Analysis, fit_whole, focus_on
 from sdofdash.pages.explore.groups import Beliefs
 from sdofdash.pages.explore.scene import Point, Scene
 from sdofdash.pages.explore.settings import of_record
@@ -35,8 +35,7 @@ class Trial(NamedTuple):
 # A class draws the same hundred records at once, and each new record would otherwise refit all the earlier ones.
 @lru_cache(maxsize=16 * MOST_RECORDS)
 def _trial(settings: Snapshot) -> Trial:
-    experiment = built_in_sources()[settings.source].experiment(settings)
-    fit = fit_kernel(experiment.record, segment_duration=experiment.pooled_duration)
+    _, fit = fit_whole(built_in_sources()[settings.source].experiment(settings))
     return Trial(fit.zeta, *fit.interval("zeta"))
 
 
@@ -58,11 +57,15 @@ class Evidence:
     beliefs: Beliefs | None = None
 
     @property
-    def fit(self) -> KernelFit:
+    def fit(self) -> KernelFit | KernelSum:
         return self.analysis.fit
 
     @property
-    def segments(self) -> SegmentFits:
+    def system(self) -> Oscillator:
+        return self.analysis.system
+
+    @property
+    def segments(self) -> SegmentFits | None:
         return self.analysis.segments
 
     @property
@@ -74,20 +77,22 @@ class Evidence:
 
     def margin(self, name: str) -> float:
         low, high = self.analysis.intervals[name]
-        return (high - low) / 2 / getattr(self.fit, name)
+        return (high - low) / 2 / getattr(self.system, name)
 
     def excess(self, point: Point | None) -> float:
         """How far the pooled NLML at a point lies above the fit's."""
-        if point is None:
+        if point is None or isinstance(self.fit, KernelSum):
             return np.nan
         return max(focus_on(self.analysis, None).try_guess(*point)[1] - self.fit.nlml, 0)
 
     def mean_zeta(self, content: str | None = None) -> float:
+        if not self.segments:
+            return np.nan
         zeta = self.segments.zeta
         return _mean(zeta if content is None else zeta[self.segments.content == content])
 
     def selected_share(self, content: str) -> float:
-        return _mean(self.segments.content[list(self.selection)] == content)
+        return _mean(self.segments.content[list(self.selection)] == content) if self.segments else np.nan
 
 
 def gather(lesson: Lesson, scene: Scene) -> Evidence:
@@ -114,17 +119,17 @@ class Fact:
 
 
 FACTS = {
-    "omega_n": Fact("Estimate of ωₙ", "{} {omega}", lambda e: e.fit.omega_n, 4),
-    "zeta": Fact("Estimate of ζ", "{}", lambda e: e.fit.zeta, 3),
+    "omega_n": Fact("Estimate of ωₙ", "{} {omega}", lambda e: e.system.omega_n, 4),
+    "zeta": Fact("Estimate of ζ", "{}", lambda e: e.system.zeta, 3),
     "true_omega_n": Fact("True ωₙ", "{:g} {omega}", lambda e: e.truth.omega_n if e.truth else np.nan),
     "true_zeta": Fact("True ζ", "{:g}", lambda e: e.truth.zeta if e.truth else np.nan),
-    "zeta_error": Fact("Error in ζ", "{:+.1%}", lambda e: e.error(e.fit.zeta)),
+    "zeta_error": Fact("Error in ζ", "{:+.1%}", lambda e: e.error(e.system.zeta)),
     "omega_n_margin": Fact("95% margin on ωₙ", "±{:.1%}", lambda e: e.margin("omega_n")),
     "zeta_margin": Fact("95% margin on ζ", "±{:.1%}", lambda e: e.margin("zeta")),
     "duration": Fact("Record", "{:g} {time}", lambda e: e.analysis.record.duration),
-    "period": Fact("Period", "{} {time}", lambda e: e.fit.system.period, 2),
-    "decay_time": Fact("Decay time", "{} {time}", lambda e: 1 / (e.fit.zeta * e.fit.omega_n), 2),
-    "decay_cycles": Fact("Cycles to decay", "{:.1f}", lambda e: 1 / (2 * np.pi * e.fit.zeta)),
+    "period": Fact("Period", "{} {time}", lambda e: e.system.period, 2),
+    "decay_time": Fact("Decay time", "{} {time}", lambda e: 1 / (e.system.zeta * e.system.omega_n), 2),
+    "decay_cycles": Fact("Cycles to decay", "{:.1f}", lambda e: 1 / (2 * np.pi * e.system.zeta)),
     "mean_zeta": Fact("Mean of the segments’ ζ", "{}", lambda e: e.mean_zeta(), 3),
     "mean_zeta_error": Fact("Error of that mean", "{:+.1%}", lambda e: e.error(e.mean_zeta())),
     "resonant_zeta": Fact("Mean ζ, resonant", "{}", lambda e: e.mean_zeta("resonant"), 3),

@@ -132,6 +132,8 @@ class Lesson(Entry):
         """Whether the segments selected in a `scene` are mostly among the most damped, if the action asks for that."""
         if not (count := self.action.most_damped):
             return not (self.action.guess and scene.request.selection)  # or the surface is one segment's
+        if not scene.analysis.segments:
+            return False
         selection, segments = set(scene.request.selection), len(scene.analysis.segments.start)
         highest = most_damped(scene, max(count, round(HIGHEST_SHARE * segments), FEWEST_LASSOED))
         is_enough = len(selection) >= min(count, FEWEST_LASSOED, segments)
@@ -144,7 +146,8 @@ class Lesson(Entry):
 
 def most_damped(scene: Scene, count: int) -> tuple[int, ...]:
     """The `count` segments of a `scene` with the highest ζ. NaN, where one has no fit, sorts last."""
-    return tuple(sorted(np.argsort(-scene.analysis.segments.zeta)[:count].tolist()))
+    fits = scene.analysis.segments
+    return tuple(sorted(np.argsort(-fits.zeta)[:count].tolist())) if fits else ()
 
 
 def changed(settings: Snapshot, changes: dict[str, float]) -> Snapshot:

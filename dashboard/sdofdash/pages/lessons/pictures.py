@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from bokeh.models import Line
 
-from sdofcore import profile_surface
-from sdofdash.pages.explore.scene import Scene
+from sdofdash.pages.explore.scene import BLANK, Scene
 from sdofdash.plots.bayes import BeliefsView
 from sdofdash.plots.benches import GHOST
 from sdofdash.plots.signal import COLOURS
@@ -46,6 +45,8 @@ def lesson_pictures(views: tuple[str, ...], scene: Scene, before: Scene | None) 
     """Those of the `views` that differ from the `scene`'s own. `before` is the scene to keep as a ghost, if any."""
     now, then, pictures = scene.all_pictures, before.all_pictures if before else {}, {}
     for name in now.keys() & set(views):
+        if BLANK in (now[name], then.get(name)):
+            continue
         if name == "likelihood":
             pictures[name] = _likelihood(scene, then.get(name))
         elif name in CURVES and name in then:
@@ -68,7 +69,7 @@ def _likelihood(scene: Scene, before: Picture | None) -> Picture:
         spans = [_holding(spans[0], truth.omega_n), _holding(spans[1], truth.zeta)]
     if spans != [picture.x_range, picture.y_range]:
         axes = [np.linspace(max(low, high / 500), high, n) for (low, high), n in zip(spans, WIDE_GRID, strict=True)]
-        surface = profile_surface(focus.record, *axes, segment_duration=focus.segment_duration, mean=focus.mean)
+        surface = focus.profile(*axes)
         wide = likelihood_picture(surface, in_radians(surface, focus.record))
         picture = with_layer(wide, "marks", **picture.layers["marks"])
     return with_layer(picture, "ghost", **before.layers["contours"]) if before else picture
@@ -90,6 +91,8 @@ def _histogram(picture: Picture, before: np.ndarray) -> Picture:
 
 def plain_signal(picture: Picture) -> Picture:
     """In one colour and with no boundaries, for a lesson that is not about segments."""
+    if "segments" not in picture.layers:
+        return picture
     lines = [picture.layers[name] for name in COLOURS if name in picture.layers]
     line = {axis: np.concatenate([np.append(each[axis], np.float32("nan")) for each in lines]) for axis in "xy"}
     return replace(picture, layers={"resonant": line, "segments": picture.layers["segments"]})
