@@ -88,7 +88,7 @@ def with_noise_integrated(likelihood: Likelihood, points: Floats) -> Floats:
 def _integrate(ratios: Floats, values: Floats) -> Floats:
     order = ratios.argsort(axis=1)
     ratios, values = np.take_along_axis(ratios, order, 1), np.take_along_axis(values, order, 1)
-    gaps = np.diff(np.sqrt(ratios / (1 + ratios)), axis=1) + 1e-300
+    gaps = np.maximum(np.diff(np.sqrt(ratios / (1 + ratios)), axis=1), 1e-300)
     # Exact where the NLML is linear between nodes, so a wide gap to a far node adds nothing false.
     mean = special.exprel(-np.abs(np.diff(values, axis=1)))
     return -special.logsumexp(np.log(gaps) + np.log(mean) - np.minimum(values[:, 1:], values[:, :-1]), axis=1)

@@ -103,7 +103,7 @@ def _time_unit(time: Column) -> tuple[float, str]:
 
 
 def _error_column(roles: Roles, time: Column, signal: Column) -> Column | None:
-    """A column that is named as the signal's error, or as any error just after it; or a bare table's small third."""
+    """A column named as the signal's error, or as any error if no other signal is nearer; or a small third one."""
     columns = roles.block.columns
     place = next((i for i, column in enumerate(columns) if column.values is signal.values), -2)
     bars = [c for i, c in enumerate(columns) if i != place and c.values is not time.values and c.extremes[0] >= 0]
@@ -114,6 +114,8 @@ def _error_column(roles: Roles, time: Column, signal: Column) -> Column | None:
     own = re.escape("".join(words(signal.name)))
     pattern = rf"(?:d|e|{ERROR_WORDS}){own}|{own}(?:{ERROR_WORDS})"
     named = [column for column in bars if re.fullmatch(pattern, "".join(words(column.name)))]
+    if len(roles.signals) == 1:
+        following = bars
     return next(iter(named + [column for column in following if has_word(column.name, ERROR_WORDS)]), None)
 
 

@@ -134,6 +134,17 @@ def test_the_posterior_agrees_with_the_profile_and_widens_a_prediction():
     assert doubted.draws(300, rng=0).std(axis=0) == pytest.approx(doubted.sd, rel=0.2)
 
 
+def test_copied_samples_do_not_pass_for_noiseless_ones():
+    record = sampled([MODE], random_times(300, 40))
+    doubled = sd.UnevenRecord(record.times.repeat(2), record.values.repeat(2))
+    assert sd.fit_kernel(doubled).zeta == pytest.approx(sd.fit_kernel(record).zeta, 1e-4)
+
+
+def test_a_record_too_short_to_say_much_has_a_wide_posterior():
+    low, high = sd.posterior(sampled([MODE], random_times(16, 20))).interval("omega_n")
+    assert 0 < 3 * low < high < math.inf
+
+
 def test_an_alias_is_named_and_a_band_chooses():
     times = np.cumsum(np.random.default_rng(0).integers(1, 4, 600)) / 60
     # Only under light damping is an alias's kernel the same at the lags of the grid.

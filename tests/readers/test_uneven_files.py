@@ -32,6 +32,12 @@ def test_times_errors_and_units_are_read_as_they_stand(tmp_path, header, factor,
     assert ("no known unit" in " ".join(record.notes)) == (time_unit == "unit")
 
 
+def test_a_lone_signals_errors_may_stand_anywhere(tmp_path):
+    made, errors = sparse(count=200), np.linspace(0.1, 0.2, 200)
+    record = sd.read_uneven(written(tmp_path, "err,time (s),x", errors, made.times, made.values))
+    assert record.errors.tolist() == errors.tolist()
+
+
 def test_shuffled_doubled_and_empty_rows_give_the_same_record(tmp_path):
     made = sparse(count=200)
     rows = np.random.default_rng(0).permutation(np.r_[:200, :5])

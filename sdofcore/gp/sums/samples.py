@@ -9,7 +9,7 @@ import numpy as np
 
 from sdofcore._numerics.arrays import Floats
 from sdofcore._numerics.checks import pair
-from sdofcore._numerics.segments import check_varies, segment_length
+from sdofcore._numerics.segments import MIN_SEGMENT_SAMPLES, check_varies, segment_length
 from sdofcore._numerics.simd import LANES
 from sdofcore._numerics.threads import parallel_map, slices
 from sdofcore.errors import RefusalError
@@ -139,6 +139,7 @@ def searchable(record: AnyRecord, band: Sequence[float] | None, velocity: bool |
     samples = read_samples(record, takes_velocity(record) if velocity is None else velocity, centre, scale)
     if not samples.duration:
         raise RefusalError(f"every sample is at the time {record.start:g}", "give samples at different times")
+    samples = _without_copies(samples)
     lowest = 0.02 / samples.duration
     if band is not None:
         low, high = pair("band", band)
@@ -154,6 +155,20 @@ def searchable(record: AnyRecord, band: Sequence[float] | None, velocity: bool |
     ceiling = _MOST_RATES * math.log(2) / float(np.median(steps))
     rate = grid_rate(steps, 2 * ceiling)
     return replace(samples, omega_range=(lowest, math.tau * (rate / 2 if rate else ceiling)), grid_rate=rate)
+
+
+def _without_copies(samples: Samples) -> Samples:
+    """If every repeated time has the same value again, those are copies. They would pass for proof of no noise."""
+    is_repeated = np.append(samples.steps[:-1] == 0, False)
+    is_copied = is_repeated & (samples.values == np.roll(samples.values, -1))
+    if samples.has_errors or not is_copied.any() or (is_copied != is_repeated).any():
+        return samples
+    kept = ~is_copied
+    if kept.sum() < MIN_SEGMENT_SAMPLES:
+        raise RefusalError(
+            f"only {kept.sum()} samples are not copies of another", f"give at least {MIN_SEGMENT_SAMPLES}"
+        )
+    return replace(samples, steps=samples.steps[kept], values=samples.values[kept], variances=0 * samples.steps[kept])
 
 
 def grid_rate(steps: Floats, highest: float) -> float | None:
