@@ -66,13 +66,21 @@ from .studies.methods import Comparison, MethodTrials, compare_methods
 from .studies.paper import Landscape, PaperRun, reproduce_paper, study_surfaces
 from .studies.trials import Scatter, SegmentTrials, Trials, study_pooling, study_segments
 from .surface import Surface
+from .video.clip import Preview, preview_video
+from .video.container import MAX_VIDEO_FRAMES, MAX_VIDEO_PIXELS, MAX_VIDEO_SECONDS, VIDEO_SUFFIXES, is_video
+from .video.read import Video, read_video
+from .video.track import NoOscillationError, VideoTrack, compile_video, track_video
 
 __all__ = [
     "FILE_SUFFIXES",
     "MAX_FILE_BYTES",
     "MAX_FILE_SAMPLES",
+    "MAX_VIDEO_FRAMES",
+    "MAX_VIDEO_PIXELS",
+    "MAX_VIDEO_SECONDS",
     "METHODS",
     "MIN_SEGMENT_SAMPLES",
+    "VIDEO_SUFFIXES",
     "Backbone",
     "Background",
     "BeamFit",
@@ -101,11 +109,13 @@ __all__ = [
     "MethodTrials",
     "MissingRateError",
     "Mode",
+    "NoOscillationError",
     "OdeFit",
     "Oscillator",
     "PaperRun",
     "Posterior",
     "Prediction",
+    "Preview",
     "Record",
     "RefusalError",
     "Regression",
@@ -126,6 +136,8 @@ __all__ = [
     "Trials",
     "UnevenFit",
     "UnevenRecord",
+    "Video",
+    "VideoTrack",
     "Widening",
     "WorkerDiedError",
     "WorkerProcess",
@@ -134,6 +146,7 @@ __all__ = [
     "compare_kernels",
     "compare_methods",
     "compile_ahead",
+    "compile_video",
     "core_count",
     "cramer_rao",
     "descend",
@@ -153,6 +166,7 @@ __all__ = [
     "half_power",
     "holds_response",
     "identify",
+    "is_video",
     "likelihood_surface",
     "mac",
     "measure_covariance",
@@ -162,12 +176,14 @@ __all__ = [
     "plotting",
     "posterior",
     "predict",
+    "preview_video",
     "profile_surface",
     "random_decrement",
     "read_as_sampled",
     "read_record",
     "read_response",
     "read_uneven",
+    "read_video",
     "regress",
     "reproduce_paper",
     "review",
@@ -184,5 +200,6 @@ __all__ = [
     "study_surfaces",
     "to_figures",
     "to_precision",
+    "track_video",
     "with_interval",
 ]

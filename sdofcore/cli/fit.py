@@ -18,10 +18,15 @@ from sdofcore.record import UnevenRecord
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="a table, a sound, or an instrument's own file")
+    parser.add_argument(
+        "file", type=Path, metavar="FILE", help="a table, a sound, a video, or an instrument's own file"
+    )
     add_record_options(parser, "curve")
     parser.add_argument(
         "--window", type=number, nargs=2, metavar=("T0", "T1"), help="use the samples between these times"
+    )
+    parser.add_argument(
+        "--point", type=number, nargs="+", metavar="N", help="follow a video's object at X Y in pixels, or at X Y TIME"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object in place of the table")
     parser.add_argument("--report", type=Path, metavar="OUT.html", help="also write a page with the plots")
@@ -50,7 +55,7 @@ def _is_curve(options: argparse.Namespace) -> bool:
 
 
 def _curve(options: argparse.Namespace, progress: Progress) -> tuple[str, dict[str, object]]:
-    for name in ("rate", "window", "report"):
+    for name in ("rate", "window", "report", "point"):
         if getattr(options, name) is not None:
             raise UsageError(f"--{name} does not apply to a curve against frequency; leave it out")
     reading, fitting = stage(progress, 0.0, 0.2), stage(progress, 0.2, 1.0)

@@ -85,7 +85,14 @@ def read_file(options: argparse.Namespace, progress: Progress) -> tuple[Record |
     # Only the kernel can be fitted at uneven times, and it takes the vibration for ambient.
     may_be_uneven = options.method in ("identify", "kernel") and options.kind in (None, "ambient")
     read = read_as_sampled if may_be_uneven else read_record
-    record = read(options.file, sample_rate=options.rate, progress=progress, **named)
+    record: Record | UnevenRecord
+    if options.force is None and sdofcore.is_video(options.file):
+        chosen = {name: getattr(options, name) for name in ("channel", "quantity", "point")}
+        record = sdofcore.read_video(options.file, frame_rate=options.rate, progress=progress, **chosen).record
+    elif options.point:
+        raise ValueError("--point applies only to a video's picture; leave it out")
+    else:
+        record = read(options.file, sample_rate=options.rate, progress=progress, **named)
     if options.window:
         record = record.window(*options.window)
     if options.force is None or isinstance(record, UnevenRecord):
