@@ -11,6 +11,8 @@ import psutil
 from series import write_pendulums
 from servers import FIND, SETTLED, chromium, free_port, live_server
 
+from sdofdash.pages.experiment.store import Store
+
 # Milliseconds from a box's change to the frame after the plots have painted the answer.
 TIME_EDIT = f"""async (box, text) => {{ {FIND}
   const views = [...Bokeh.index.all_views()].filter((view) => view.repainted)
@@ -25,7 +27,7 @@ TIME_EDIT = f"""async (box, text) => {{ {FIND}
 
 
 def visit(browser, port, query=""):
-    page = browser.new_page()
+    page = browser.new_page(viewport={"width": 390, "height": 700} if query else None)
     page.set_default_timeout(300_000)
     page.goto(f"http://localhost:{port}/?page=experiment{query}")
     page.wait_for_function(SETTLED, polling=100)
@@ -57,7 +59,7 @@ def recordings(browser, port, server, folder):
     page.close()
 
 
-def lecture(browser, port, folder):
+def lecture(browser, port, server, folder):
     """Six students send fifty points each, one press at a time. Gives the class's code."""
     teacher = visit(browser, port)
     teacher.get_by_role("button", name="Start a class").click()
@@ -70,13 +72,20 @@ def lecture(browser, port, folder):
         )
         student.set_input_files("input[type=file]", table)
         student.locator(".sending").nth(49).wait_for()
-    began = time.perf_counter()
+    began, before = time.perf_counter(), cpu(server)[0]
     for student in students:
         student.locator(".sending .primary").evaluate_all(
             "(buttons) => buttons.forEach((button, index) => setTimeout(() => button.click(), 1000 * index))"
         )
+    store = Store(folder / "sdofcore" / "classes.sqlite")
+    while store.revision(code.replace("-", "")) < 300:
+        teacher.wait_for_timeout(100)
+    stored = time.perf_counter() - began
     teacher.locator(".which", has_text="300 points").wait_for()
-    print(f"300 points, sent over 49 s, were all on the teacher's page after {time.perf_counter() - began:.1f} s")
+    print(
+        f"300 points, pressed over 49 s: stored after {stored:.1f} s, shown after {time.perf_counter() - began:.1f} s"
+    )
+    print(f"  CPU {cpu(server)[0] - before:.1f} s in the server")
     for page in (teacher, *students):
         page.close()
     return code
@@ -88,7 +97,7 @@ if __name__ == "__main__":
         environment = os.environ | {"XDG_DATA_HOME": name}
         with live_server(port := free_port(), env=environment) as server:
             recordings(browser, port, server, Path(name))
-            code = lecture(browser, port, Path(name))
+            code = lecture(browser, port, server, Path(name))
             server.kill()
         with live_server(port := free_port(), env=environment):
             print("After SIGKILL:", visit(browser, port, f"&class={code}").locator(".which").inner_text())

@@ -62,6 +62,10 @@ def read_file(blank: Row, source: Path | bytes, settings: Settings) -> Outcome |
 
 def read_source(source: Path | bytes, name: str, settings: Settings) -> Record:
     with source.open("rb") if isinstance(source, Path) else _named(source, name) as file:
+        if settings.force is None and sdofcore.is_video(file):
+            return sdofcore.read_video(
+                file, frame_rate=settings.rate, channel=settings.channel, quantity=settings.quantity
+            ).record
         return sdofcore.read_record(
             file, sample_rate=settings.rate, channel=settings.channel, quantity=settings.quantity, force=settings.force
         )

@@ -1,5 +1,6 @@
 """A law's straight-line plot and its residuals, for `.plot()`, the dashboard and the report alike."""
 
+import math
 from collections.abc import Collection
 from typing import Any
 
@@ -11,6 +12,7 @@ from sdofcore.series.results import SeriesFit
 from sdofcore.series.trials import Z_95
 
 _CURVE_POINTS = 60
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def law(fit: SeriesFit, marked: Collection[int] = ()) -> Picture:
@@ -37,7 +39,11 @@ def _picture(fit: SeriesFit, marked: Collection[int], as_residuals: bool) -> Pic
         y, curve = y - (line.terms(x) @ line.coefficients if line else y), 0 * curve
         height = 1.5 * max(np.max(np.abs(y[used]), initial=0), np.median(error[used]) if used.any() else 0) or 1.0
         height = height if line and (line.spare or line.freedom) else 0.01 * top  # or it would show only rounding
-        y_range, y_label = (-height, height), "residual"
+        # An axis would print small numbers with long exponents.
+        decades = 3 * math.floor(math.log10(height) / 3) if height < 0.005 else 0
+        y, error, reach = (each / 10.0**decades for each in (y, error, reach))
+        y_range = -height / 10.0**decades, height / 10.0**decades
+        y_label = f"residual\n(×10{str(decades).translate(_SUPERSCRIPTS)})" if decades else "residual"
     else:
         y_range = _span(np.append(y[used], origin))
     edge_x, edge_y = (np.clip(each, *_inside(span)) for each, span in ((x, x_range), (y, y_range)))

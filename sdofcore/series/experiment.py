@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from sdofcore._numerics.checks import finite, not_negative, one_of, positive
+from sdofcore.formatting import to_figures
 from sdofcore.readers.contents import counted
 from sdofcore.series import review
 from sdofcore.series.following import at_amplitude, common_amplitude, follow
@@ -219,8 +220,9 @@ def _fit(experiment: Experiment, points: list[Point]) -> SeriesFit:
         return SeriesFit(experiment, tuple(points), {}, problem=str(error), warnings=tuple(warnings))
 
     if review.misfit(data, line):
-        fault = f"change with the {quantity}" if experiment.law == "constant" else "bend away from it"
-        warnings.append(f"This law does not fit: the points {fault}. See the residuals, and try another law.")
+        fault = f"change with the {quantity}" if experiment.law == "constant" else "bend away"
+        miss = to_figures(100 * review.largest_miss(data, line, law), 2)
+        warnings.append(f"This law does not fit within the errors: the points {fault}, and miss it by up to {miss}%.")
     notes.append(review.limiting_error(line, data, quantity))
     if experiment.law == "pendulum":
         if not 0.5 < parameters["g"].value / _EARTH < 2:

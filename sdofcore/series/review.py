@@ -38,12 +38,20 @@ def far_off(data: Data, values: Floats, law: Law) -> np.ndarray:
 
 
 def misfit(data: Data, line: Line) -> bool:
-    """Whether one more term, a bend, an intercept or a slope, is clearly called for."""
+    """Whether one more term, an intercept, a slope or a bend, is clearly called for."""
     if line.spare < 1 or (line.spare < 2 and line.shares["fits"] + line.shares["scatter"] > 0.999):
         return False  # the term would leave no scatter to be judged by
-    richer = fit_line(data, (*line.powers, min({0, 1, 2} - set(line.powers))))
-    _, low, high = richer.estimate(*[0] * len(line.powers), 1, level=_BEND_LEVEL)
-    return low * high > 0
+    for power in {0, line.powers[-1] + 1} - set(line.powers):
+        _, low, high = fit_line(data, (*line.powers, power)).estimate(*[0] * len(line.powers), 1, level=_BEND_LEVEL)
+        if low * high > 0:
+            return True
+    return False
+
+
+def largest_miss(data: Data, line: Line, law: Law) -> float:
+    """As a share of the measured frequency or damping."""
+    misses = np.abs(data.y - line.terms(data.x) @ line.coefficients)
+    return float(np.max(misses / np.abs(law.y_power * data.y) if law.y_power else misses * math.log(10)))
 
 
 def limiting_error(line: Line, data: Data, quantity: str) -> str:
@@ -62,4 +70,5 @@ def limiting_error(line: Line, data: Data, quantity: str) -> str:
         return f"{sentence} So few points show it only roughly, and another {quantity} would narrow the interval."
     if not data.y_error.all() or line.excess < 2:
         return sentence
-    return f"{sentence} It is {line.excess:,.0f} times what their known errors explain."
+    times = f"{line.excess:.0f} times what" if line.excess < 100 else "far more than"
+    return f"{sentence} It is {times} their known errors explain."

@@ -11,7 +11,10 @@ from sdofcore._numerics.checks import positive
 
 Z_95 = 1.959963984540054
 _LARGEST_ERROR = 10.0
-_MOST_MODES = 8
+# A bell has dozens of modes, and the one to follow is among the strongest or the lowest.
+_STRONGEST, _LOWEST = 8, 4
+# A swing that hardly decays cannot be carried on to small amplitude. Past this error, it is taken as measured.
+_WILD_ERROR = 0.03
 _CURVE_POINTS = 12
 
 
@@ -71,7 +74,9 @@ def readings_of(result: Any) -> tuple[Reading, ...]:
         return (_reading(result) if hasattr(result, "frequency") else Reading(positive("a frequency", result)),)
     steady = getattr(result, "steady", None)
     modes = sorted(map(_reading, result.modes), key=lambda reading: -reading.strength)
-    return tuple(([_reading(steady)] if steady else []) + modes)[:_MOST_MODES]
+    lowest = sorted(each.frequency for each in modes)[:_LOWEST]
+    kept = [each for rank, each in enumerate(modes) if rank < _STRONGEST or each.frequency in lowest]
+    return (_reading(steady), *kept) if steady else tuple(kept)
 
 
 def log_error(low: float, high: float) -> float:
@@ -88,7 +93,8 @@ def _reading(mode: Any) -> Reading:
 
     frequency, frequency_error, pairs = mode.frequency, error("frequency"), []
     if (backbone := getattr(mode, "backbone", None)) and backbone.varies:
-        frequency, frequency_error = backbone.small_amplitude_frequency, log_error(*backbone.interval())
+        if (small_error := log_error(*backbone.interval())) < max(_WILD_ERROR, 3 * frequency_error):
+            frequency, frequency_error = backbone.small_amplitude_frequency, small_error
         order = np.argsort(backbone.amplitude)
         kept = order[np.unique(np.geomspace(1, order.size, _CURVE_POINTS).round().astype(int)) - 1]
         pairs = [(float(f"{backbone.amplitude[i]:.6g}"), float(f"{backbone.zeta[i]:.6g}")) for i in kept]

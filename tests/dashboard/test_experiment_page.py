@@ -37,6 +37,10 @@ def test_the_example_gives_g_and_editing_refits_no_recording(monkeypatch):
     assert page.fit.parameters["g"].texts[1] in render_series_report(page.fit)
 
 
+def test_the_ruler_example_shows_a_law_that_does_not_fit():
+    assert "This law does not fit" in text(opened("page=experiment&example=cantilever"), ".doubt")
+
+
 def test_a_result_comes_from_your_data_once_however_often_it_is_added():
     app = App(query("page=data&example=pendulum"))
     for _ in range(2):

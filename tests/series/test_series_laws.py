@@ -4,13 +4,14 @@ import json
 import math
 import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy import optimize, stats
 
 import sdofcore
-from sdofcore.series import LAWS, MEASURES, Experiment, Reading, Trial, fit_series, read_table, write_table
+from sdofcore.series import LAWS, MEASURES, Experiment, Reading, Trial, fit_series, read_table, readings_of, write_table
 
 LENGTHS = np.array([0.3, 0.45, 0.6, 0.8, 1.0, 1.2, 1.5])
 
@@ -193,3 +194,10 @@ def test_no_rows_that_a_class_could_send_break_the_fit_its_plots_or_its_table(se
         assert str(fit) and write_table(fit) and json.dumps(fit.to_dict(), allow_nan=False)
         for picture in (law(fit), residuals(fit)):
             assert all(-math.inf < low < high < math.inf for low, high in (picture.x_range, picture.y_range))
+
+
+@pytest.mark.parametrize(("reach", "wanted"), [(1.001, 1.02), (3, 1.0)])
+def test_the_small_amplitude_frequency_is_taken_unless_it_is_a_wild_guess(reach, wanted):
+    curve = np.array([[1, 2], [1.01, 0.99], [0.01, 0.02]])
+    backbone = sdofcore.Backbone(*curve, 1.02, math.log(reach) / 2, 100, ("viscous",))
+    assert readings_of(SimpleNamespace(frequency=1.0, backbone=backbone))[0].frequency == wanted

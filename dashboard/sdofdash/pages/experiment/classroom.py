@@ -65,6 +65,13 @@ class Classroom:
             raise ValueError("This teacher's link opens no class. It may be incomplete, or the class deleted.")
         self.code, self.keys[code] = code, key
 
+    def restore(self, sender: str, keys: dict[str, str], code: str) -> None:
+        """Take back what the tab kept. A class that the address names goes before the one with this `code`."""
+        self.sender, self.keys = sender, keys | self.keys
+        self.keys = {code: key for code, key in self.keys.items() if store().code_of(key) == code}
+        if code and not self.code:
+            self.join(code)
+
     def leave(self) -> None:
         self.code = ""
 

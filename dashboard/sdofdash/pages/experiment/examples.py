@@ -37,7 +37,7 @@ SERIES = {
         "g",
         lambda grams: math.sqrt(25_000 / (grams + 12)) / math.tau,
     ),
-    "ruler": Series(
+    "cantilever": Series(
         "A ruler in a soft clamp",
         "Does the cantilever's law hold? See the residuals.",
         (100, 125, 150, 200, 250, 300),

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +18,7 @@ from sdofdash.tasks.limits import LIMITS, OverloadError, explain
 from sdofdash.tasks.progress import Progress
 from sdofdash.tasks.task import Task
 
-FILES_A_JOB = 8  # few enough that rows keep arriving, and that other visitors get their turn
+FILES_A_JOB = 30
 
 
 def key_of(source: Source) -> str:
@@ -61,6 +62,12 @@ class Intake:
         return len(self.waiting) + len(self._unsent)
 
     @property
+    def _has_room(self) -> bool:
+        """Files wait on the server's disk, where a visitor may have about one upload's worth."""
+        spools = {source.spool for source in self.waiting if isinstance(source, Upload)}
+        return len(spools) < 2 * FILES_A_JOB and sum(spool.size for spool in spools) < LIMITS.upload_bytes
+
+    @property
     def is_busy(self) -> bool:
         return bool(self._transfer or (self.left and not self.is_paused))
 
@@ -75,7 +82,7 @@ class Intake:
     def advance(self) -> None:
         """Start whatever can be started."""
         while not self.is_paused:
-            if not self._transfer and len(self.waiting) < 2 * FILES_A_JOB and (unsent := self._unsent):
+            if not self._transfer and self._has_room and (unsent := self._unsent):
                 self._fetch_new(unsent[0])
             elif self.waiting and not self._task.job:
                 self._task.start(Measuring(tuple(self.waiting[: self._files_a_job])))
@@ -117,16 +124,23 @@ class Intake:
         self._ask(Transfer(offer), holder, arrived)
 
     def receive(self, chunk: bytes | None) -> None:
-        with self._page.acting(keep_notice=True):
-            transfer, self._transfer = self._transfer, None
-            try:
-                if transfer:
-                    transfer[0].add(chunk)
-                    self._ask(*transfer)
-            except (ValueError, OverloadError) as error:
-                if not transfer or transfer[2] != self._arrived:
-                    raise
-                self._refuse(transfer[0].upload.key, transfer[0].upload.name, error)
+        if not self._transfer:
+            return
+        (transfer, holder, arrived), self._transfer = self._transfer, None
+        try:
+            transfer.add(chunk)
+        except (ValueError, OverloadError) as error:
+            with self._page.changing():
+                if arrived == self._arrived:
+                    self._refuse(transfer.upload.key, transfer.upload.name, error)
+                else:
+                    self._page.notice = str(error)
+            return
+        # Drawing a long table for every piece would cost more than the fits. A job in hand redraws it soon enough.
+        is_quiet = not transfer.complete or (arrived == self._arrived and self._task.job)
+        with nullcontext() if is_quiet else self._page.changing():
+            self._ask(transfer, holder, arrived)
+            self.advance()
 
     def _ask(self, transfer: Transfer, holder: Any, arrived: Callable[[Upload], None]) -> None:
         if transfer.complete:
@@ -155,9 +169,9 @@ class Intake:
                 self._files_a_job = 1
                 return
             outcome = [Trial(job.sources[0].name, error=explain(outcome))]
-        del self.waiting[: len(job.sources)]
+        del self.waiting[: len(outcome)]
         trials, known = [], self._keys()
-        for source, result in zip(job.sources, outcome, strict=True):
+        for source, result in zip(job.sources, outcome, strict=False):
             if isinstance(result, Trial):
                 trials.append(replace(result, key=key_of(source)))
             elif isinstance(source, Upload) and isinstance(result, Experiment):

@@ -1,10 +1,9 @@
 """The page's work in other processes: measuring recordings, showing one's evidence, and taking one from Your data."""
 
-import io
-from collections.abc import Callable
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 
-from sdofcore import Record, identify, read_record
+from sdofcore import identify
 from sdofcore.series import Experiment, Trial, content_of, measure, readings_of, recordings_in
 from sdofdash.pages.data.examples import Example
 from sdofdash.pages.data.job import Fitting, Scene, judged, load_fit
@@ -12,6 +11,9 @@ from sdofdash.pages.data.upload import Upload
 from sdofdash.plots.modal import numbered_pictures, record_pictures
 from sdofdash.plots.view import Picture
 from sdofdash.tasks.progress import Progress
+from sdofdash.tasks.spool import Spool
+
+JOB_SECONDS = 1.5  # so that rows keep arriving, and other visitors get their turn
 
 
 @dataclass(frozen=True)
@@ -20,12 +22,12 @@ class Member(Upload):
 
     member: str = ""
 
-    def read(self, sample_rate: float | None, progress: Callable[[float], None]) -> Record:
+    def unpacked(self) -> Upload:
         content = content_of(self.spool.path, self.member)
         assert isinstance(content, bytes)
-        file = io.BytesIO(content)
-        file.name = self.member
-        return read_record(file, sample_rate=sample_rate, progress=progress)
+        with (spool := Spool.create()).writing("wb") as file:
+            file.write(content)
+        return Upload(self.member, spool)
 
 
 Source = Example | Upload
@@ -33,13 +35,16 @@ Source = Example | Upload
 
 @dataclass(frozen=True, eq=False)
 class Measuring:
-    """For each source its trial, its table, or the members of a zip of several."""
+    """For as many sources as there is time for, the trial, the table, or the members of a zip of several."""
 
     sources: tuple[Source, ...]
 
     def __call__(self, progress: Progress) -> list[Trial | Experiment | list[str]]:
         results: list[Trial | Experiment | list[str]] = []
+        end = time.monotonic() + JOB_SECONDS
         for source in self.sources:
+            if results and time.monotonic() > end:
+                break
             progress.report(len(results) / len(self.sources))
             if isinstance(source, Example):
                 results.append(Trial(source.name, readings_of(identify(source.build()))))
@@ -59,7 +64,10 @@ class Examining:
     frequency: float
 
     def __call__(self, progress: Progress) -> tuple[dict[str, Picture], tuple[str, ...]]:
-        found, _ = judged(self.fitting.identified(progress)[1], self.fitting.request.choices)
+        fitting, request = self.fitting, self.fitting.request
+        if isinstance(request.source, Member):
+            fitting = replace(fitting, request=replace(request, source=request.source.unpacked()))
+        found, _ = judged(fitting.identified(progress)[1], request.choices)
         mode = min(found.modes, key=lambda each: abs(each.frequency - self.frequency), default=None)
         pictures = record_pictures(found, found.record) | numbered_pictures(found, mode)
         return pictures, (*(mode.doubts if mode else ()), *found.notes)

@@ -130,8 +130,7 @@ class ExperimentPage(Page):
                     memo["origins"],
                     memo["drafts"],
                 )
-                self.room.sender, keys, code = memo["room"]
-                self.room.keys, self.room.code = keys | self.room.keys, self.room.code or code
+                deferred.insert(0, partial(self.room.restore, *memo["room"]))
             for action in deferred:
                 with self.acting(keep_notice=True):
                     action()
@@ -146,7 +145,10 @@ class ExperimentPage(Page):
         trials, shown = self.experiment.trials, self.room.fit or self.fit
         sent = self.room.sent(trials)
         places = {trial.key: i for i, trial in enumerate(trials)}
-        marked = list(sent.values()) if self.room.fit else [places[self.examined]] if self.examined in places else []
+        if self.room.fit:
+            marked = [] if self.room.key else list(sent.values())
+        else:
+            marked = [places[self.examined]] if self.examined in places else []
         return {
             "room": self.room,
             "fit": shown,
