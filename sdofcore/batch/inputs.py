@@ -11,7 +11,9 @@ from pathlib import Path
 
 from sdofcore.readers.contents import counted
 from sdofcore.readers.formats import FILE_SUFFIXES
+from sdofcore.video.container import VIDEO_SUFFIXES
 
+RECORD_SUFFIXES = (*FILE_SUFFIXES, *VIDEO_SUFFIXES)
 LEDGER_SUFFIX = ".resume"
 Tell = Callable[[str], None]
 
@@ -28,14 +30,14 @@ def find_files(paths: Sequence[Path], outputs: Sequence[Path], tell: Tell) -> li
         for file in _walk(path, frozenset()) if os.path.isdir(path) else [path]:
             if not (_is_hidden(file) or _is_output(file) or os.path.realpath(file) in own):
                 # A folder is among them only if it cannot be listed, which deserves an error row.
-                wanted = file is path or file.suffix.lower() in FILE_SUFFIXES or os.path.isdir(file)
+                wanted = file is path or file.suffix.lower() in RECORD_SUFFIXES or os.path.isdir(file)
                 (files if wanted else others).append(file)
         if len(files) == count and (path.is_dir() or _is_hidden(path)):
             empty.append(path)
     if not files:
         raise ValueError(
             f"there are no records in {', '.join(repr(str(path)) for path in paths[:3])}; "
-            f"give files other than hidden ones and the output, or folders with files in {' '.join(FILE_SUFFIXES)}"
+            f"give files other than hidden ones and the output, or folders with files in {' '.join(RECORD_SUFFIXES)}"
         )
     for path in empty:
         tell(f"there are no records in {str(path)!r}" if path.is_dir() else f"passed over the hidden {str(path)!r}")

@@ -3,11 +3,10 @@
 import zipfile
 from pathlib import Path, PurePosixPath
 
-from sdofcore.batch.inputs import sort_key
+from sdofcore.batch.inputs import RECORD_SUFFIXES, sort_key
 from sdofcore.batch.jobs import failure, find_modes, prepare, read_source
 from sdofcore.batch.rows import Row
 from sdofcore.batch.settings import Settings
-from sdofcore.readers.formats import FILE_SUFFIXES
 from sdofcore.readers.labels import is_channel_name
 from sdofcore.readers.limits import check_bytes
 from sdofcore.series.experiment import Experiment
@@ -26,7 +25,7 @@ def recordings_in(path: Path, name: str) -> list[str]:
     except (OSError, zipfile.BadZipFile):
         return []  # reading it as one recording will say what is wrong
     shown = [each for each in members if not any(part.startswith((".", "~$", "__MACOSX")) for part in each.parts)]
-    names = tuple(str(each) for each in shown if each.suffix.lower() in FILE_SUFFIXES)
+    names = tuple(str(each) for each in shown if each.suffix.lower() in RECORD_SUFFIXES)
     is_export = any(each.parts[0].lower() in ("meta", "metadata.csv") for each in shown)
     is_export |= all(is_channel_name(each.stem) for each in shown) and not any(values_in(names))
     return [] if is_export or len(names) < 2 else sorted(names, key=sort_key)

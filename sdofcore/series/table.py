@@ -12,11 +12,11 @@ from pathlib import Path, PurePosixPath
 
 from sdofcore.batch.inputs import sort_key
 from sdofcore.readers.contents import FileError, counted
-from sdofcore.readers.labels import folded, is_time_name, split_label
+from sdofcore.readers.labels import bare_unit, folded, is_time_name, split_label
 from sdofcore.series.experiment import Experiment
 from sdofcore.series.results import SeriesFit
 from sdofcore.series.trials import Reading, Trial, log_error
-from sdofcore.series.values import convert, read_value, spelled
+from sdofcore.series.values import convert, quantity_of, read_value, spelled
 
 _MOST_BYTES = 500_000
 _SETTINGS = ("law", "of", "value_error", "thickness", "density")
@@ -27,6 +27,9 @@ _HEADINGS = {
     "frequency": r"frequency|freq|f",
     "period": r"period",
 }
+# Lines of one cell above the first that has several, and the rows that a spreadsheet's user adds below.
+_TITLE = re.compile(r"(?:[^\t;,\n]{0,200}[\t;,]{0,50}\n){1,20}(?=[^\t;,\n]{0,200}[\t;,]+[^\t;,\n])")
+_SUMMARY = re.compile(r"(?i)(?:total|sum|mean|average|median):?")
 _USES = {"no": False, "always": True}
 # Where a spreadsheet could see a formula begin, also if it splits the rows at semicolons or tabs.
 _FORMULA = r"""(?:^|(?<=[;\t\r\n]))(?=[\s"']*[=+\-@])"""
@@ -79,8 +82,12 @@ def read_table(source: Path | bytes, *, values_only: bool = False) -> Experiment
     if "value" not in columns:
         return None
     units = {key: spelled(labels[j][1]) if j < len(labels) and rows[0][j] else "" for key, j in columns.items()}
+    rows += [row for row in rest if not _SUMMARY.fullmatch(row[0]) or "use" in columns]
+    under = {key: spelled(bare_unit(rows[1][j])) for key, j in columns.items() if rows[1:] and j < len(rows[1])}
+    if quantity_of(under.get("value", "")) != "value":
+        units, rows = units | under, rows[:1] + rows[2:]
     # Where commas do not divide the cells, they are decimal points.
-    tables = [{key: row[j] for key, j in columns.items() if j < len(row) and row[j]} for row in [*rows[1:], *rest]]
+    tables = [{key: row[j] for key, j in columns.items() if j < len(row) and row[j]} for row in rows[1:]]
     tables = [
         {
             key: cell if separator == "," or key in ("name", "reason") else cell.replace(",", ".")
@@ -188,6 +195,8 @@ def _rows(source: Path | bytes) -> tuple[Iterator[list[str]], str]:
             content = text.read().lstrip("\ufeff\n ")
     except (OSError, FileError):
         return iter(()), ""
+    if (title := _TITLE.match(content)) and not _is_value(content[title.end() :].partition("\n")[0]):
+        content = content[title.end() :]
     first = content.partition("\n")[0]
     is_one_column = _is_value(first) or re.fullmatch(r"[^\s,;]+ [(\[][^\s,;]+", first)
     separator = "\t" if is_one_column else next((each for each in "\t;," if each in first), " ")

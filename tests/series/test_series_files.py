@@ -56,6 +56,7 @@ def test_typed_values():
         b"file,length (cm)\nb.csv,70.5\na.csv,50\n",
         "Datei;Länge [cm]\r\nb.csv;70,5\r\na.csv;50\r\n".encode("cp1252"),
         "name\tvalue\nA\t50 cm\nB\t705mm\n".encode("utf-16"),
+        b"sep=;\nPendulums;\n\nfile;length\n;m\na.csv;0,5\nb.csv;0,705\nMean;0,6\n",
         b"a.csv,50cm\nb.csv,70.5cm\n",
         b"length (cm)\n50\n70,5\n",
         b"trial length_cm period\n1 50 1.4\n2  70.5 1.7\n",
