@@ -2,11 +2,12 @@
 
 Each starts at a seed frame and runs both ways. Places are (x, y) in reduced pixels, and NaN where the thing is lost.
 `gains` undo each frame's change of brightness, and `drift` is how far the camera has moved the background there.
+The thing is sought where it is `expected`, if that is known, and otherwise where its speed would take it.
 """
 
 import numpy as np
 
-from sdofcore._numerics.arrays import Floats
+from sdofcore._numerics.arrays import Complexes, Floats
 from sdofcore._numerics.compiled import inlined, kernel
 
 _PATIENCE = 45  # frames for which a lost thing is still sought
@@ -54,8 +55,10 @@ def _vertex(before: float, at: float, after: float) -> float:
 @kernel
 def follow_template(
     frames: np.ndarray,
+    order: np.ndarray,
     gains: Floats,
     drift: Floats,
+    expected: Complexes,
     background: np.ndarray,
     seed: int,
     start: Floats,
@@ -65,13 +68,13 @@ def follow_template(
     contrast: float,
     far: int,
 ) -> Floats:
-    """Follow the pixels at `offsets` from `start`, which have `values` in the seed frame.
+    """Follow the pixels at `offsets` from `start`, which have `values` in the seed frame, through frames in `order`.
 
     The template never changes, so errors do not add up. With a `background`, a place gains by differing from that,
     so clutter that looks like the object does not hold it. `steering`, if it is not empty, turns the differences
     from `values` into a Gauss-Newton step, as in the method of Lucas and Kanade.
     """
-    count, height, width = frames.shape
+    count, (_, height, width) = order.size, frames.shape
     places = np.full((count, 2), np.nan)
     half = 0
     for k in range(values.size):
@@ -81,8 +84,11 @@ def follow_template(
     cap = np.float32(3 * contrast)
     for step in (1, -1):
         x, y, u, v, missed = start[0], start[1], 0.0, 0.0, 0
-        for i in range(seed, count if step > 0 else -1, step):
-            reach, mismatch, new_x, new_y = _NEAR, np.inf, x, y
+        struggle = 0.0
+        for number in range(seed, count if step > 0 else -1, step):
+            i, reach, mismatch, new_x, new_y = order[number], _NEAR, np.inf, x, y
+            if expected.size and np.isfinite(expected[i].real):
+                u, v, struggle = expected[i].real - x, expected[i].imag - y, 0.0
             while True:
                 side, span = 2 * (half + reach) + 1, 2 * reach + 1
                 left, top = int(np.rint(x + u)) - half - reach, int(np.rint(y + v)) - half - reach
@@ -122,11 +128,13 @@ def follow_template(
                 if mismatch < (_GOOD if reach == _NEAR else _LOST) or reach >= far:
                     break
                 reach = min(3 * reach, far)
+            # What needs the widest search in most frames is not being followed, and would take most of the time.
+            struggle = max(struggle + (1 if reach == _FAR or mismatch >= _LOST else -1), 0)
+            if struggle > _PATIENCE:
+                break
             if mismatch >= _LOST or not (0 <= new_x < width and 0 <= new_y < height):
                 u, v, missed = 0.7 * u, 0.7 * v, missed + 1
                 x, y = x + u, y + v
-                if missed > _PATIENCE:
-                    break
                 continue
             if steering.size:
                 fine_x, fine_y = new_x - left, new_y - top
@@ -148,7 +156,7 @@ def follow_template(
                     new_x, new_y = left + fine_x, top + fine_y
             u, v = (0.0, 0.0) if missed else (new_x - x, new_y - y)
             x, y, missed = new_x, new_y, 0
-            places[i, 0], places[i, 1] = x, y
+            places[number, 0], places[number, 1] = x, y
     return places
 
 
@@ -157,6 +165,7 @@ def follow_blob(
     frames: np.ndarray,
     gains: Floats,
     drift: Floats,
+    expected: Complexes,
     darkest: np.ndarray,
     lightest: np.ndarray,
     seed: int,
@@ -170,6 +179,8 @@ def follow_blob(
     for step in (1, -1):
         x, y, u, v, missed = start[0], start[1], 0.0, 0.0, 0
         for i in range(seed, count if step > 0 else -1, step):
+            if expected.size and np.isfinite(expected[i].real):
+                u, v, missed = expected[i].real - x, expected[i].imag - y, 0
             right, down = int(np.rint(drift[i, 0])), int(np.rint(drift[i, 1]))
             new_x, new_y, reach, mass, gain = x + u, y + v, radius, 0.0, np.float32(gains[i])
             for turn in range(6):
@@ -189,7 +200,7 @@ def follow_blob(
                     mass += stride * weight
                     moment_x, moment_y = moment_x + stride * (moment + first * weight), moment_y + stride * weight * b
                 if mass <= 0.1 * usual:
-                    if turn:
+                    if turn or expected.size:
                         break
                     reach = radius + _FAR
                     continue
@@ -209,3 +220,69 @@ def follow_blob(
             x, y, missed = new_x, new_y, 0
             places[i, 0], places[i, 1] = x, y
     return places
+
+
+@kernel
+def slices(frames: np.ndarray, centres: Floats, direction: Floats, reach: int) -> np.ndarray:
+    """The shades along a line through each frame's centre, as [frame, place], averaged over five pixels across it."""
+    count, height, width = frames.shape
+    out = np.zeros((count, 2 * reach + 1), np.float32)
+    for i in range(count):
+        picture = frames[i]
+        for k in range(2 * reach + 1):
+            for aside in range(-2, 3, 2):
+                x = min(max(centres[i, 0] + (k - reach) * direction[0] - aside * direction[1], 0.0), width - 1.001)
+                y = min(max(centres[i, 1] + (k - reach) * direction[1] + aside * direction[0], 0.0), height - 1.001)
+                a, b = int(x), int(y)
+                upper = (a + 1 - x) * picture[b, a] + (x - a) * picture[b, a + 1]
+                lower = (a + 1 - x) * picture[b + 1, a] + (x - a) * picture[b + 1, a + 1]
+                out[i, k] += (upper + (y - b) * (lower - upper)) / 3
+    return out
+
+
+@kernel
+def cell_shades(
+    frames: np.ndarray,
+    indices: np.ndarray,
+    gains: Floats,
+    turn: Complexes,
+    shift: Complexes,
+    rows: int,
+    columns: int,
+    cell: int,
+) -> np.ndarray:
+    """The mean shade of each square cell of the background in some frames, to the nearest pixel."""
+    _, height, width = frames.shape
+    out = np.empty((indices.size, rows, columns), np.float32)
+    for k, i in enumerate(indices):
+        flat, factor = frames[i].ravel(), gains[i] / cell**2
+        for row in range(rows):
+            for column in range(columns):
+                corner = turn[i] * complex(cell * column, cell * row) + shift[i]
+                first = min(max(int(corner.imag + 0.5), 0), height - cell) * width
+                first += min(max(int(corner.real + 0.5), 0), width - cell)
+                total = 0
+                for b in range(cell):
+                    for a in range(cell):
+                        total += flat[np.uint64(first + b * width + a)]
+                out[k, row, column] = factor * total
+    return out
+
+
+@kernel
+def aligned(frames: np.ndarray, indices: np.ndarray, gains: Floats, turn: Complexes, shift: Complexes) -> np.ndarray:
+    """Some frames as a steady camera in steady light would have taken them, to the nearest pixel."""
+    _, height, width = frames.shape
+    out, shades = np.empty((indices.size, height, width), np.uint8), np.empty(256, np.uint8)
+    for k, i in enumerate(indices):
+        for shade in range(256):
+            shades[shade] = min(int(shade * gains[i] + 0.5), 255)
+        for row in range(height):
+            # A camera turns so little that a short run of pixels stays level.
+            for first in range(0, width, 32):
+                middle = turn[i] * complex(first + 16, row) + shift[i]
+                source, left = frames[i, min(max(int(middle.imag + 0.5), 0), height - 1)], round(middle.real) - 16
+                target = out[k, row, first : first + 32]
+                for column in range(target.size):
+                    target[column] = shades[source[np.uint64(min(max(left + column, 0), width - 1))]]
+    return out

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
-from PIL import Image
 from scipy import fft, ndimage
 
-from sdofcore._numerics.arrays import Complexes, Floats
+from sdofcore._numerics.arrays import Complexes, Floats, Mask
 from sdofcore.video.clip import Pixels
-from sdofcore.video.following import follow_blob, follow_template
+from sdofcore.video.following import aligned, cell_shades, follow_blob, follow_template, slices
 
 Seed = tuple[int, complex]  # a frame, and a place in it as x + iy
 
@@ -16,7 +15,9 @@ _SAMPLES = 25  # frames that make the background
 _NOISE = 10  # grey levels by which the background may change
 _TEMPLATE_PIXELS = 160
 _CELL = 4  # pixels to a side of a cell in the maps that seeds come from
-_NO_BACKGROUND, _NO_STEERING = np.empty((0, 0), np.uint8), np.empty((0, 0))
+_STILL = 0.12  # pixels by which a fixed corner seems to move
+_SLICE = 64  # pixels to either side of a thin object in which it is sought
+_NO_BACKGROUND, _NO_STEERING, _UNKNOWN = np.empty((0, 0), np.uint8), np.empty((0, 0)), np.empty(0, complex)
 
 
 class Scene:
@@ -24,15 +25,21 @@ class Scene:
 
     def __init__(self, frames: Pixels) -> None:
         self.frames, count = frames, len(frames)
-        self.gains = _gains(frames)
+        self.gains, self.centre = _gains(frames), complex(*frames.shape[:0:-1]) / 2
         self.turn, self.shift = np.ones(count, complex), np.zeros(count, complex)
         # Steps of the golden ratio keep in time with no oscillation.
         self.sampled = np.unique((np.arange(_SAMPLES) * 0.618034 % 1 * count).astype(int))
-        self.corners = [self.patch((count // 2, place), 7, far=12) for place in _corners(frames[count // 2])]
+        is_lit = frames[self.sampled].max(axis=0) > 4
+        self._extent = [(lit.argmax(), lit.size - 1 - lit[::-1].argmax()) for lit in (is_lit.any(1), is_lit.any(0))]
+        corners = [(count // 2, place) for place in _corners(frames[count // 2]) if not self.at_edge(np.array(place))]
+        # A look at a few frames spares following the corners that never move, and so all of them on a tripod.
+        glance = np.r_[count // 2, self.sampled]
+        moving = [seed for seed in corners if not np.std(self.patch(seed, 7, far=4, among=glance)) < _STILL]
+        self.corners = [self.patch(seed, 7, far=12) for seed in moving]
         self.is_steady = True
         self._samples = self._aligned(self.sampled)
         self.background = _median(self._samples)
-        if camera := _camera(self.corners):
+        if len(moving) > 0.6 * len(corners) and (camera := _camera(self.corners)):
             still = self.turn, self.shift
             self.turn, self.shift = camera
             samples = self._aligned(self.sampled)
@@ -50,20 +57,13 @@ class Scene:
     def steadied(self, places: Complexes) -> Complexes:
         return (places - self.shift) / self.turn
 
+    def at_edge(self, places: Complexes) -> Mask:
+        """Whether each is near the picture's edge, which lies inside any black bars."""
+        (top, bottom), (left, right) = self._extent
+        return np.min([places.real - left, right - places.real, places.imag - top, bottom - places.imag], axis=0) < 8
+
     def _aligned(self, indices: np.ndarray) -> Pixels:
-        """Frames as a steady camera in steady light would have taken them."""
-        pictures = []
-        for i in indices:
-            picture, a = Image.fromarray(self.frames[i]), self.turn[i]
-            if b := self.shift[i]:
-                b += (1 - a) * (0.5 + 0.5j)  # Pillow counts from a pixel's corner
-                matrix = (a.real, -a.imag, b.real, a.imag, a.real, b.imag)
-                moved = np.asarray(picture.transform(picture.size, Image.Transform.AFFINE, matrix))
-                picture = Image.fromarray(np.where(moved == 0, self.frames[len(self.frames) // 2], moved))
-            pictures.append(
-                np.asarray(picture.point(np.minimum(np.arange(256) * self.gains[i] + 0.5, 255).astype(int)))
-            )
-        return np.array(pictures)
+        return aligned(self.frames, indices, self.gains, self.turn, self.shift)
 
     def _foreground(self, pictures: Pixels) -> np.ndarray:
         return np.maximum(np.maximum(pictures - self._lightest, self._darkest - pictures), 0)
@@ -74,17 +74,32 @@ class Scene:
         return (self.turn * home + self.shift - home).view(float).reshape(-1, 2)
 
     def moving_things(self) -> Iterator[Seed]:
-        """Where the sampled frames differ most from the background, and most often, strongest first."""
+        """Where the sampled frames differ from the background and the shade comes and goes, likeliest first."""
         maps = np.array([_cells(np.sqrt(self._foreground(each))) for each in self._samples])
-        maps = ndimage.uniform_filter(maps, (1, 3, 3), mode="constant")
-        # A hand passes once, and an oscillator again and again.
-        maps *= np.sqrt(ndimage.uniform_filter((maps > 0.2).mean(axis=0), 5).clip(0))
-        found = [
-            (height, k, place) for k, each in enumerate(maps) for height, place in _peaks(each, 3, 6) if height > 0.05
-        ]
-        for _, k, place in sorted(found, key=lambda each: -each[0]):
-            frame = self.sampled[k]
-            yield frame, self.turn[frame] * _from_cell(place) + self.shift[frame]
+        maps = ndimage.uniform_filter(maps, (1, 3, 3), mode="constant").clip(0)
+        # A person is larger than a bob, so size counts for little.
+        maps, weights = maps / (maps + 1), 0.05 + self._recurrence()
+        # A frame in which much else moves makes a poor template.
+        purity = np.sum(maps * weights, axis=(1, 2)) / (maps.sum(axis=(1, 2)) + 1)
+        maps = maps * weights * (purity / (purity.max() + 1e-9))[:, None, None]
+        found = [(height, k, place) for k, each in enumerate(maps) for height, place in _peaks(each, 3, 6)]
+        for height, k, place in sorted(found, key=lambda each: -each[0]):
+            if height > 0.004:
+                frame = self.sampled[k]
+                yield frame, self.turn[frame] * _from_cell(place) + self.shift[frame]
+
+    def _recurrence(self) -> Floats:
+        """For each cell, the share of its spectrum that rises again after falling. A hand that passes once has none."""
+        rows, columns = (size // _CELL for size in self.frames.shape[1:])
+        count = len(self.frames)
+        indices = np.arange(0, count, -(-count // 200))
+        shades = cell_shades(self.frames, indices, self.gains, self.turn, self.shift, rows, columns, _CELL)
+        power = np.abs(fft.rfft(shades - shades.mean(axis=0), axis=0)[1:]) ** 2
+        power = power[:, :-1] + power[:, 1:]
+        power = power[:, :, :-1] + power[:, :, 1:]
+        floor = np.minimum.accumulate(power[:-1] + power[1:]) + indices.size
+        share = np.maximum(power[1:] - 2 * floor, 0).sum(axis=0) / (power.sum(axis=0) + 8 * indices.size**2)
+        return ndimage.uniform_filter(np.pad(share, (0, 1), "edge"), 3).astype(float)
 
     def trembling_things(self) -> Iterator[Seed]:
         """Where the pixels' spectra have the tallest peaks, which shows a motion of less than a pixel."""
@@ -101,8 +116,10 @@ class Scene:
         for _, place in _peaks(ndimage.uniform_filter(np.array(rows), 2), 6, 3):
             yield frame, self.turn[frame] * _from_cell(place) + self.shift[frame]
 
-    def patch(self, seed: Seed, half: int, far: int = 36) -> Complexes:
-        """Follow a square of the picture, which suits a large object or a small motion."""
+    def patch(
+        self, seed: Seed, half: int, far: int = 36, among: np.ndarray | None = None, expected: Complexes = _UNKNOWN
+    ) -> Complexes:
+        """Follow a square of the picture, which suits a large object or a small motion; perhaps `among` some frames."""
         frame, place = seed
         picture, x, y = self._around(frame, place, half + 1)
         down, across = np.array(np.gradient(picture))[:, 1:-1, 1:-1].reshape(2, -1)
@@ -116,38 +133,61 @@ class Scene:
         steering = np.linalg.solve(normal + (0.01 * np.trace(normal) + 1e-6) * np.eye(2), slopes)
         offsets = np.c_[chosen % (2 * half + 1), chosen // (2 * half + 1)] - half
         contrast = np.mean(np.abs(values - values.mean())) + 2
-        return self._follow((frame, complex(x, y)), _NO_BACKGROUND, offsets, values, steering, contrast, far)
+        return self._follow(
+            (frame, complex(x, y)), _NO_BACKGROUND, offsets, values, steering, contrast, far, among, expected
+        )
 
-    def outline(self, seed: Seed) -> Iterator[Complexes]:
-        """Follow the thing that stands out from the background there: by its own pixels, and then by its centroid."""
+    def ways_to_follow(self, seed: Seed, expected: Complexes = _UNKNOWN) -> Iterator[Complexes]:
+        """The places of the thing at a seed: as a patch, by its own pixels, by its centroid, and across a line."""
+        far = 12 if expected.size else 36
+        yield self.patch(seed, 10, far, expected=expected)
         frame, place = seed
         home = (place - self.shift[frame]) / self.turn[frame]
         (picture,) = self._aligned(np.array([frame]))
-        rows, columns = np.indices(picture.shape, sparse=True)
-        distance = np.hypot(columns - home.real, rows - home.imag)
+        rows, columns = np.indices(picture.shape, np.float32, sparse=True)
+        distance = np.hypot(columns - float(home.real), rows - float(home.imag))
         excess = self._foreground(picture) * (distance < 24)
         if not (tallest := np.max(excess, where=distance < 8, initial=0)):
             return
         labels, _ = ndimage.label(excess > 0.2 * tallest, np.ones((3, 3)))
         own = labels == labels.flat[np.argmax((excess > 0.2 * tallest) * excess / (2 + distance))]
         # The foreground's play took a pixel off wherever the background has edges.
-        own |= _nearby(np.maximum, own) & (
-            np.abs(picture - self.background.astype(np.float32)) > _NOISE + 0.4 * tallest
-        )
+        difference = picture - self.background.astype(np.float32)
+        own |= _nearby(np.maximum, own) & (np.abs(difference) > _NOISE + 0.4 * tallest)
         y, x = np.nonzero(own)
         centre = complex(round(x.mean()), round(y.mean()))
-        radius = 2 * np.sqrt(x.var() + y.var()) + 4
+        arms = x + 1j * y - centre
         chosen = np.random.default_rng(0).permutation(x.size)[:_TEMPLATE_PIXELS]
-        y, x = y[chosen], x[chosen]
-        values = picture[y, x].astype(float)
-        contrast = np.mean(np.abs(values - self.background[y, x]))
-        offsets = np.c_[x - int(centre.real), y - int(centre.imag)]
+        y, x, offsets = y[chosen], x[chosen], np.c_[arms.real, arms.imag][chosen]
         seed = frame, self.turn[frame] * centre + self.shift[frame]
-        yield self._follow(seed, self.background, offsets, values, _NO_STEERING, contrast, 36)
-        start, shades = np.array([seed[1].real, seed[1].imag]), (self._darkest, self._lightest)
-        yield follow_blob(self.frames, self.gains, self._drift(seed), *shades, int(frame), start, radius).view(complex)[
+        contrast = np.abs(difference[y, x]).mean()
+        yield self._follow(seed, self.background, offsets, picture[y, x], _NO_STEERING, contrast, far, None, expected)
+        if abs(np.mean(arms**2)) > 0.75 * np.var(arms):
+            yield self._crossing(centre, 1j * np.exp(0.5j * np.angle(np.mean(arms**2))), np.median(difference[y, x]))
+            if np.std(arms) > 9:  # it has no ends in sight, so its centroid would wander along it
+                return
+        start, radius = np.array([seed[1].real, seed[1].imag]), float(2 * np.std(arms) + 4)
+        drift, shades = self._drift(seed), (self._darkest, self._lightest)
+        yield follow_blob(self.frames, self.gains, drift, expected, *shades, int(frame), start, radius).view(complex)[
             :, 0
         ]
+
+    def _crossing(self, centre: complex, direction: complex, contrast: float) -> Complexes:
+        """Where a ruler or a string crosses a fixed line. A patch would slide along it, or lose it in its blur."""
+        centres = (self.turn * centre + self.shift).view(float).reshape(-1, 2)
+        shades = slices(self.frames, centres, np.array([direction.real, direction.imag]), _SLICE)
+        shades *= (np.sign(contrast) * self.gains[:, None]).astype(np.float32)
+        # The object only ever raises these, so a low quantile is the background even where the object comes to rest.
+        ranked = np.sort(shades[:: -(-len(shades) // 300)], axis=0)
+        behind, own = ranked[len(ranked) // 8], ranked[-1 - len(ranked) // 100, _SLICE - 12 : _SLICE + 13].max()
+        cover = (shades - behind) / np.maximum(own - behind, 0.5 * abs(contrast) + 1)
+        cover = np.maximum(cover - np.median(cover[:, ::4], axis=1, keepdims=True) - 0.08, 0)
+        peak = ndimage.gaussian_filter1d(cover, 2.5, mode="constant").argmax(axis=1)
+        along = np.arange(-_SLICE, _SLICE + 1)
+        cover *= np.abs(along - along[peak, None]) <= 12
+        mass = cover.sum(axis=1)
+        offsets = cover @ along / np.where(mass > 0.25 * np.median(mass), mass, np.nan)
+        return self.turn * (centre + direction * offsets) + self.shift
 
     def _around(self, frame: int, place: complex, half: int) -> tuple[Floats, int, int]:
         height, width = self.frames.shape[1:]
@@ -165,11 +205,25 @@ class Scene:
         steering: Floats,
         contrast: float,
         far: int,
+        among: np.ndarray | None,
+        expected: Complexes,
     ) -> Complexes:
         start = np.array([seed[1].real, seed[1].imag])
         template = np.ascontiguousarray(offsets, np.int64), values.astype(np.float32), np.ascontiguousarray(steering)
+        order = np.arange(len(self.frames)) if among is None else among
+        first = int(np.argmax(order == seed[0]))
         places = follow_template(
-            self.frames, self.gains, self._drift(seed), behind, int(seed[0]), start, *template, float(contrast), far
+            self.frames,
+            order,
+            self.gains,
+            self._drift(seed),
+            expected,
+            behind,
+            first,
+            start,
+            *template,
+            float(contrast),
+            far,
         )
         return places.view(complex)[:, 0]
 

@@ -1,7 +1,7 @@
 """Following the likely things in a clip, and choosing the one that oscillates most clearly."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -9,11 +9,13 @@ import numpy as np
 from sdofcore._numerics.arrays import Complexes, Floats
 from sdofcore._numerics.progress import Progress
 from sdofcore.video.scene import Scene, Seed
-from sdofcore.video.swing import Swing, judge
+from sdofcore.video.swing import Swing, expected_places, judge
 
-_EVIDENCE = 6.0  # that a path needs to count as an oscillation
+_EVIDENCE, _EVIDENCE_IF_TAPPED = 6.0, 4.0  # that a path needs to count as an oscillation
+_SURE = 20.0
 _MOST_THINGS = 6
 _CLEAN = 0.04  # a misfit at which no better path is sought
+_SAME_THING = 16  # reduced pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,60 +24,98 @@ class Path:
 
     places: Complexes
     motion: Complexes
-    swing: Swing | None
+    swing: Swing
+    is_whole: bool  # it is seldom lost or at the picture's edge
 
     @property
-    def oscillates(self) -> bool:
-        return self.swing is not None and self.swing.evidence >= _EVIDENCE
-
-    @property
-    def rank(self) -> tuple[bool, float]:
-        return self.oscillates, self.swing.merit if self.swing else -np.inf
+    def is_clean(self) -> bool:
+        return self.is_whole and self.swing.evidence >= _EVIDENCE and self.swing.misfit < _CLEAN
 
 
-def search(scene: Scene, times: Floats, tapped: Seed | None, progress: Progress) -> list[Path]:
-    """Every path that was followed, best first."""
-    paths: list[Path] = []
+class Search:
+    """Keeps every run of places that was `followed`, and as `paths` those in which a cosine was found."""
 
-    def add(places: Complexes) -> None:
-        # What seems the camera's motion may be that of an object that fills the picture, so both readings compete.
-        for motion in (places,) if scene.is_steady else (places, scene.steadied(places)):
-            paths.append(Path(places, motion, judge(times, motion)))
-        progress(1 - 0.95 ** len(paths))
+    def __init__(self, scene: Scene, times: Floats, progress: Progress) -> None:
+        self._scene, self._times, self._progress = scene, times, progress
+        self.followed: list[Complexes] = []
+        self.paths: list[Path] = []
+        # A background that oscillates is an object that fills the picture.
+        camera = None if scene.is_steady else judge(times, scene.turn * scene.centre + scene.shift)
+        self._is_shaky = not scene.is_steady and not (camera and camera.evidence > 2 * _EVIDENCE)
 
-    def follow(seed: Seed) -> None:
-        for places in scene.outline(seed):
-            add(places)
-        add(scene.patch(seed, 10))
+    def at(self, seed: Seed) -> Path | None:
+        """The best path of the thing at a seed, if it oscillates."""
+        for places in self._scene.ways_to_follow(seed):
+            self._add(places)
+        for half in (5, 18):
+            self._add(self._scene.patch(seed, half))
+        self._retrace(self._best(_EVIDENCE_IF_TAPPED))
+        return self._best(_EVIDENCE_IF_TAPPED)
 
-    def unvisited(seeds: Iterator[Seed]) -> Iterator[Seed]:
-        tried: list[Seed] = []
+    def anywhere(self) -> Path | None:
+        scene = self._scene
+        for tried, seed in enumerate(islice(self._unvisited(scene.moving_things()), _MOST_THINGS), 1):
+            for places in scene.ways_to_follow(seed):
+                self._add(places)
+            sure = [path for path in self.paths if path.swing.evidence > _SURE and path.swing.misfit < tried * _CLEAN]
+            if any(path.is_whole for path in sure):  # the bar falls with each try
+                break
+        # An object that fills the picture is followed already, by the corners that were to give the camera's motion.
+        best = self._best(_EVIDENCE)
+        for places in scene.corners:
+            if np.isfinite(places).any() and np.nanstd(places) > (0.25 * best.swing.amplitude if best else 0):
+                self._add(places)
+        if not self._best(_EVIDENCE):
+            for seed in scene.trembling_things():
+                self._add(scene.patch(seed, 5, far=4))
+        self._retrace(self._best(_EVIDENCE))
+        return self._best(_EVIDENCE)
+
+    def _retrace(self, path: Path | None) -> None:
+        """Follow a rough path's object again, seeking it in each frame where its oscillation says that it should be."""
+        if not path or path.is_clean or path.swing.amplitude < _SAME_THING / 4:
+            return
+        expected = expected_places(self._times, path.motion, path.swing) + np.nan_to_num(path.places - path.motion)
+        # At the end of a wide swing the object is sharp, and clear of where it rests.
+        clarity = np.abs(expected - np.nanmean(expected)) - 8 * np.abs(path.places - expected)
+        if np.isfinite(clarity).any():
+            frame = int(np.nanargmax(clarity))
+            for places in self._scene.ways_to_follow((frame, path.places[frame]), expected):
+                self._add(places)
+
+    def _add(self, places: Complexes) -> None:
+        self.followed.append(places)
+        at_edge = self._scene.at_edge(places).mean()
+        # Steadying adds errors of its own, so both readings compete.
+        for motion in (places, self._scene.steadied(places)) if self._is_shaky else (places,):
+            if swing := judge(self._times, motion):
+                # What is partly out of the picture seems to move less than it does.
+                swing = replace(swing, merit=swing.merit - min(15 * at_edge, 1))
+                self.paths.append(Path(places, motion, swing, at_edge < 0.02 and np.isnan(places).mean() < 0.05))
+        self._progress(1 - 0.93 ** len(self.followed))
+
+    def _unvisited(self, seeds: Iterator[Seed]) -> Iterator[Seed]:
+        """A thing gets a second try, from another frame, unless the first was clean."""
         for frame, place in seeds:
-            near = [path for path in paths if abs(path.places[frame] - place) < 16]
-            if len({id(path.places) for path in near}) < 5 and not any(map(_is_clean, near)):
-                tried.append((frame, place))
+            near = [places for places in self.followed if abs(places[frame] - place) < _SAME_THING]
+            if len(near) < 4 and not any(path.is_clean and path.places is each for path in self.paths for each in near):
                 yield frame, place
 
-    if tapped:
-        follow(tapped)
-        add(scene.patch(tapped, 5))
-        add(scene.patch(tapped, 18))
-    else:
-        for seed in islice(unvisited(scene.moving_things()), _MOST_THINGS):
-            follow(seed)
-        if not any(map(_is_clean, paths)):
-            for places in scene.corners:
-                add(places)
-        if not any(path.oscillates for path in paths):
-            for seed in scene.trembling_things():
-                add(scene.patch(seed, 5, far=4))
-    return sorted(paths, key=lambda path: path.rank, reverse=True)
-
-
-def _is_clean(path: Path) -> bool:
-    return (
-        path.swing is not None
-        and path.oscillates
-        and path.swing.misfit < _CLEAN
-        and np.isfinite(path.places).mean() > 0.95
-    )
+    def _best(self, evidence: float) -> Path | None:
+        """The cleanest path of the largest sure oscillation. The cleanest of all may be of a lesser one."""
+        # A path that jumps from one thing to another can hold a cosine by chance, so a rough one needs more.
+        paths = [path for path in self.paths if path.swing.evidence >= evidence * np.clip(4 * path.swing.misfit, 1, 2)]
+        paths.sort(key=lambda path: -path.swing.merit)
+        if not paths:
+            return None
+        best = paths[0].swing
+        for path in paths:
+            ratio = max(path.swing.frequency / best.frequency, best.frequency / path.swing.frequency)
+            is_other = abs(ratio - round(ratio)) > 0.1
+            if (
+                is_other
+                and path.swing.amplitude > best.amplitude
+                and path.swing.evidence > max(best.evidence / 3, _SURE)
+            ):
+                return path
+        return paths[0]

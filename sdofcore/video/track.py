@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image, ImageDraw
 from scipy.interpolate import CubicSpline
 
-from sdofcore._numerics.arrays import Floats, Mask, runs
+from sdofcore._numerics.arrays import Complexes, Floats, Mask, runs
 from sdofcore._numerics.checks import finite, positive
 from sdofcore._numerics.progress import Progress, silent, stage
 from sdofcore.errors import RefusalError
@@ -20,11 +20,11 @@ from sdofcore.video.clip import FEWEST_FRAMES, Clip, Pixels, read_clip
 from sdofcore.video.container import File
 from sdofcore.video.following import changes
 from sdofcore.video.scene import Scene, Seed
-from sdofcore.video.search import Path, search
-from sdofcore.video.swing import Swing, displacement
+from sdofcore.video.search import Path, Search
+from sdofcore.video.swing import displacement, free_stretch
 
 PATH_COLOUR = "#33BBEE"
-_TAP = "tap the object, or give its point"
+_TAP = "tap the object"
 
 
 class NoOscillationError(RefusalError):
@@ -118,10 +118,10 @@ def track_video(
     slowing = 1.0 if rate is None else rate * _usual_step(clip.times)
     count, clip = clip.times.size, _without_repeats(clip)
     tapped = None if point is None else _seed(clip, *point)
-    paths = search(Scene(clip.frames), clip.times, tapped, stage(report, 0.75, 1.0))
-    if not paths or not paths[0].oscillates or paths[0].swing is None:
-        raise _refusal(clip, paths, tapped)
-    track = _track(clip, paths[0], paths[0].swing, slowing, count - clip.times.size)
+    search = Search(Scene(clip.frames), clip.times, stage(report, 0.75, 1.0))
+    if not (best := search.at(tapped) if tapped else search.anywhere()):
+        raise _refusal(clip, search, is_tapped=bool(tapped))
+    track = _track(clip, best, slowing, count - clip.times.size)
     report(1.0)
     return track
 
@@ -129,9 +129,10 @@ def track_video(
 def compile_video() -> None:
     """Compile what `track_video` needs, which otherwise delays its first call after installing by some seconds."""
     frames = np.zeros((FEWEST_FRAMES, 32, 32), np.uint8)
-    frames[0, 12:20, 12:20] = 255
+    frames[0, 14:18, 8:24] = 255  # a short bar is followed in every way
     changes(frames)
-    list(Scene(frames).outline((0, 16 + 16j)))
+    scene = Scene(frames)
+    list(scene.ways_to_follow(next(scene.moving_things())))
 
 
 def _usual_step(times: Floats) -> float:
@@ -164,57 +165,81 @@ def _seed(clip: Clip, x: float, y: float, time: float = 0.0) -> Seed:
     return int(clip.times.searchsorted(time + 1e-3, "right")) - 1, complex(*(np.array([x, y]) / clip.scale - 0.5))
 
 
-def _positions(clip: Clip, path: Path) -> Floats:
-    return (np.c_[path.places.real, path.places.imag] + 0.5) * clip.scale
+def _positions(clip: Clip, places: Complexes) -> Floats:
+    return (np.c_[places.real, places.imag] + 0.5) * clip.scale
 
 
-def _loss(clip: Clip, path: Path) -> str:
-    """Where the path ends, if it does so before the clip."""
-    seen = np.flatnonzero(np.isfinite(path.places))
+def _loss(clip: Clip, places: Complexes) -> str:
+    """Where a path ends, if it does so before the clip."""
+    seen = np.flatnonzero(np.isfinite(places))
     if not seen.size or clip.times[seen[-1]] > 0.95 * clip.times[-1]:
         return ""
-    x, y = _positions(clip, path)[seen[-1]]
+    x, y = _positions(clip, places)[seen[-1]]
     return f"lost at {clip.times[seen[-1]]:.1f} s, near ({x:.0f}, {y:.0f})"
 
 
-def _refusal(clip: Clip, paths: list[Path], tapped: Seed | None) -> NoOscillationError:
-    longest = max(paths, key=lambda path: np.isfinite(path.places).sum(), default=None)
-    if tapped and longest and (loss := _loss(clip, longest)):
+def _refusal(clip: Clip, search: Search, is_tapped: bool) -> NoOscillationError:
+    likeliest = search.followed[:3]  # the ways of following the first thing
+    loss = _loss(clip, max(likeliest, key=lambda places: np.isfinite(places).sum())) if likeliest else ""
+    if is_tapped and loss:
         return NoOscillationError(f"the object was {loss}", "tap a part of it that stands out from the background")
-    if tapped:
+    if is_tapped:
         return NoOscillationError(
-            "what is at that point does not oscillate", "tap the object, and film three swings or more"
+            "what is at that point does not oscillate for three swings or more", "film for longer, or tap elsewhere"
         )
-    if paths and (loss := _loss(clip, paths[0])):
-        return NoOscillationError(
-            f"nothing in the picture was seen to oscillate, and the likeliest thing was {loss}", _TAP
-        )
-    return NoOscillationError("nothing in the picture oscillates", f"film three swings or more, or {_TAP}")
+    lost = f" (something that moved was {loss})" if loss else ""
+    return NoOscillationError(
+        f"nothing in the picture oscillates for three swings or more{lost}", f"film for longer, or {_TAP}"
+    )
 
 
-def _track(clip: Clip, path: Path, swing: Swing, slowing: float, repeats: int) -> VideoTrack:
+def _true_times(times: Floats, path: Path) -> Floats:
+    """A film that was padded to a higher frame rate has even times under uneven stamps. The motion shows if it was."""
+    even = np.convolve(np.pad(times, 12, "reflect", reflect_type="odd"), np.full(25, 1 / 25), "valid")
     seen = np.isfinite(path.motion)
-    across, down = clip.scale
-    moves = np.full(seen.size, np.nan)
-    moves[seen] = displacement(path.motion[seen].real * across + 1j * path.motion[seen].imag * down, swing.direction)
-    times = clip.times / slowing
-    used = seen
+    motion = (path.motion[seen] / path.swing.direction).real
+
+    def roughness(moments: Floats) -> float:
+        """How far every other sample lies from a curve through the rest."""
+        return float(np.abs(CubicSpline(moments[::2], motion[::2])(moments[1:-1:2]) - motion[1:-1:2]).mean())
+
+    return even if np.all(np.diff(even) > 0) and roughness(even[seen]) < 0.8 * roughness(times[seen]) else times
+
+
+def _track(clip: Clip, path: Path, slowing: float, repeats: int) -> VideoTrack:
+    seen, (across, down) = np.flatnonzero(np.isfinite(path.motion)), clip.scale
+    motion, frequency = path.motion[seen].real * across + 1j * path.motion[seen].imag * down, path.swing.frequency
+    times = _true_times(clip.times, path)
+    free = free_stretch(times[seen], (motion / path.swing.direction).real, frequency)
+    moves, used = np.full(times.size, np.nan), seen[free]
+    moves[seen] = displacement(motion, path.swing.direction, free)
+    times, frequency = times / slowing, frequency * slowing
     step = _usual_step(times)
-    grid, values = _evenly(times[used], moves[used], step, 0.3 / (swing.frequency * slowing))
-    positions, shown = _positions(clip, path), int(np.nanargmax(np.where(used, np.abs(moves), np.nan)))
+    grid, values = _evenly(times[used], moves[used], step, 0.3 / frequency)
+    positions, shown = _positions(clip, path.places), used[np.abs(moves[used]).argmax()]
     notes = [
         f"Followed the object near ({positions[shown, 0]:.0f}, {positions[shown, 1]:.0f}) in the picture. "
         f"Motion faster than {0.5 / step:.3g} Hz, half the frame rate, would show as a lower frequency."
     ]
-    if loss := _loss(clip, path):
+    if loss := _loss(clip, path.places):
         notes.append(f"The object was {loss}. To follow it further, {_TAP}.")
+    if used.size < 0.95 * seen.size:
+        notes.append(f"Kept {grid[0]:.2f} to {grid[-1]:.2f} s, in which it swings freely.")
     if path.motion is not path.places:
         notes.append("The motion is measured against the background, which moves in the picture.")
     if repeats > 0.05 * times.size:
         notes.append(f"Left out {repeats} frames that repeat the one before.")
     if clip.is_cut_short:
         notes.append(f"The video is truncated or damaged after {clip.times[-1]:.1f} s, and was read up to there.")
-    record = Record(values, 1 / step, quantity="displacement", name="picture", unit="px", start=grid[0], notes=notes)
+    record = Record(
+        values,
+        1 / step,
+        quantity="displacement",
+        name="picture",
+        unit="px",
+        start=grid[0],
+        notes=notes,
+    )
     return VideoTrack(
         record, times, clip.times, positions, moves, clip.size, clip.frames[shown].copy(), float(clip.times[shown])
     )
