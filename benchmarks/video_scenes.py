@@ -37,7 +37,7 @@ class Shot:
     seed: int = 0
 
     def displacement(self, time: float) -> float:
-        since, omega = max(time - self.held, 0), 2 * np.pi * self.frequency
+        since, omega = np.maximum(time - self.held, 0), 2 * np.pi * self.frequency
         damped = omega * np.sqrt(1 - self.zeta**2)
         wave = np.cos(damped * since) + self.zeta * omega / damped * np.sin(damped * since)
         return self.amplitude * np.exp(-self.zeta * omega * since) * wave
@@ -127,7 +127,7 @@ def pictures(shot: Shot, size: tuple[int, int]):
     # A hand's unsteadiness falls with frequency, and turns the camera as well as shifting it.
     hertz = np.fft.rfftfreq(2 * count, 1 / shot.rate)
     wobble = np.fft.irfft(np.fft.rfft(rng.normal(size=(3, 2 * count))) / (0.3 + hertz) ** 1.5)[:, :count]
-    wobble = shot.shake * (wobble - wobble.mean(axis=1, keepdims=True)) / wobble.std(axis=1, keepdims=True)
+    wobble = shot.shake * (wobble - wobble.mean(axis=1, keepdims=True)) / (wobble.std(axis=1, keepdims=True) + 1e-12)
     grain = rng.normal(0, shot.noise, 2 * size[0] * size[1]).astype(np.float32)
     beat, picture, middle = rng.uniform(2, 10), None, complex(WIDTH, HEIGHT) / 2
     for i in range(count):

@@ -67,9 +67,16 @@ from .studies.paper import Landscape, PaperRun, reproduce_paper, study_surfaces
 from .studies.trials import Scatter, SegmentTrials, Trials, study_pooling, study_segments
 from .surface import Surface
 from .video.clip import Preview, preview_video
-from .video.container import MAX_VIDEO_FRAMES, MAX_VIDEO_PIXELS, MAX_VIDEO_SECONDS, VIDEO_SUFFIXES, is_video
+from .video.container import (
+    MAX_VIDEO_FRAMES,
+    MAX_VIDEO_PIXELS,
+    MAX_VIDEO_SECONDS,
+    VIDEO_SUFFIXES,
+    NoOscillationError,
+    is_video,
+)
 from .video.read import Video, read_video
-from .video.track import NoOscillationError, VideoTrack, compile_video, track_video
+from .video.track import VideoTrack, compile_video, track_video
 
 __all__ = [
     "FILE_SUFFIXES",

@@ -15,6 +15,7 @@ from sdofcore.curves.fit import fit_response
 from sdofcore.curves.read import holds_response, read_response
 from sdofcore.modal.identify import identify
 from sdofcore.record import UnevenRecord
+from sdofcore.video.container import NoOscillationError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +44,10 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError(complaint)
     with progress_bar() as progress:
         fit = fit_file if options.method != "identify" else _curve if _is_curve(options) else _identify
-        text, summary = fit(options, progress)
+        try:
+            text, summary = fit(options, progress)
+        except NoOscillationError as error:
+            raise ValueError(f"{error} (--point X Y)") from None
     show(json.dumps(summary, indent=2, allow_nan=False) if options.json else text, sys.stdout)
     return 0
 

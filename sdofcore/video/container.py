@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 from sdofcore._numerics.progress import Progress
+from sdofcore.errors import RefusalError
 from sdofcore.readers.contents import FileError
 from sdofcore.readers.formats import SOUND_CONTAINERS
 from sdofcore.readers.limits import LimitError, size_of
@@ -26,6 +27,10 @@ _CONTAINERS = {
     "avi": rb"RIFF[\s\S]{4}AVI ",
 }
 _DAMAGED = "the video is truncated or damaged; copy or export it again"
+
+
+class NoOscillationError(RefusalError):
+    """Nothing that could be followed in a video oscillates. Pointing at the object may help."""
 
 
 def is_video(path: File) -> bool:

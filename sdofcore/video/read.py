@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 import sdofcore
 from sdofcore._numerics.progress import Progress, silent, stage
 from sdofcore.errors import RefusalError
 from sdofcore.readers.choice import Channels
+from sdofcore.readers.contents import FileError
 from sdofcore.readers.read import read_record
 from sdofcore.record import Record
 from sdofcore.video.clip import TooFewFramesError
-from sdofcore.video.container import File, open_video
-from sdofcore.video.track import NoOscillationError, VideoTrack, track_video
+from sdofcore.video.container import File, NoOscillationError, open_video
+from sdofcore.video.track import VideoTrack, track_video
 
 _ROOM_ZETA = 0.03  # the peaks in a room's noise are broader than this, or doubtful
 
@@ -71,7 +74,7 @@ def read_video(
             if isinstance(error, TooFewFramesError):
                 raise
             raise NoOscillationError(
-                f"{cause}, and nothing rings in the sound", f"{advice}. The channel 'sound' fits the noise all the same"
+                f"{cause}, and nothing rings in the sound", f"choose the channel 'sound' to fit its noise, {advice}"
             ) from None
         return Video(_noted(ringing, f"Used the video's sound, since {cause}."), None, True)
     report(1.0)
@@ -81,12 +84,12 @@ def read_video(
 
 def _ringing_sound(path: File, quantity: str | None, progress: Progress) -> Record | None:
     """The sound, unless it is a room's noise, whose many faint peaks would pass for the modes of what was filmed."""
-    sound = read_record(path, quantity=quantity, progress=stage(progress, 0.0, 0.3))
-    if not sound.values.any():
-        return None
     try:
+        sound = read_record(path, quantity=quantity, progress=stage(progress, 0.0, 0.3))
+        if not np.ptp(sound.values, axis=0).any():
+            return None
         found = sdofcore.identify(sound, progress=stage(progress, 0.3, 1.0))
-    except RefusalError:
+    except (FileError, RefusalError):
         return None
     is_struck = found.kind == "decay" and found.modes
     is_clear = any(mode.zeta < _ROOM_ZETA and not mode.doubts for mode in found.modes)

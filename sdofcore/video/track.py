@@ -14,10 +14,9 @@ from scipy.interpolate import CubicSpline
 from sdofcore._numerics.arrays import Complexes, Floats, Mask, runs
 from sdofcore._numerics.checks import finite, positive
 from sdofcore._numerics.progress import Progress, silent, stage
-from sdofcore.errors import RefusalError
 from sdofcore.record import Record
 from sdofcore.video.clip import FEWEST_FRAMES, Clip, Pixels, read_clip
-from sdofcore.video.container import File
+from sdofcore.video.container import File, NoOscillationError
 from sdofcore.video.following import changes
 from sdofcore.video.scene import Scene, Seed
 from sdofcore.video.search import Path, Search
@@ -25,10 +24,6 @@ from sdofcore.video.swing import displacement, free_stretch
 
 PATH_COLOUR = "#33BBEE"
 _TAP = "tap the object"
-
-
-class NoOscillationError(RefusalError):
-    """Nothing that could be followed in a video oscillates. Pointing at the object may help."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

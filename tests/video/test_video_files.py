@@ -81,7 +81,9 @@ def test_one_frame_and_no_video_are_refused(tmp_path):
         sd.track_video(table)
 
 
-@pytest.mark.parametrize(("limit", "words"), [("SECONDS", "longer"), ("FRAMES", "more frames"), ("PIXELS", "320 by 240")])
+@pytest.mark.parametrize(
+    ("limit", "words"), [("SECONDS", "longer"), ("FRAMES", "more frames"), ("PIXELS", "320 by 240")]
+)
 def test_a_video_past_a_limit_is_refused_from_its_header(limit, words, both, monkeypatch):
     monkeypatch.setattr(container, f"MAX_VIDEO_{limit}", 50_000 if limit == "PIXELS" else 2)
     monkeypatch.delattr(container.Footage, "frames")
