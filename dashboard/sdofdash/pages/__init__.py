@@ -1,1 +1,1 @@
-"""The five pages, each a Panel `Viewer`."""
+"""The pages, each a Panel `Viewer`."""
