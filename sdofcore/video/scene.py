@@ -21,11 +21,14 @@ _NO_BACKGROUND, _NO_STEERING, _UNKNOWN = np.empty((0, 0), np.uint8), np.empty((0
 
 
 class Scene:
-    """Places are complex, x + iy. The camera takes a place `p` of the background to `turn * p + shift` in a frame."""
+    """Places are complex, x + iy. A place `p` of the `background` lies at `turn * p + shift` in each frame.
+
+    `corners` are the paths of those corners that move, and `camera` is the turn and shift on which they agree.
+    """
 
     def __init__(self, frames: Pixels) -> None:
         self.frames, count = frames, len(frames)
-        self.gains, self.centre = _gains(frames), complex(*frames.shape[:0:-1]) / 2
+        self.gains = _gains(frames)
         self.turn, self.shift = np.ones(count, complex), np.zeros(count, complex)
         # Steps of the golden ratio keep in time with no oscillation.
         self.sampled = np.unique((np.arange(_SAMPLES) * 0.618034 % 1 * count).astype(int))
@@ -36,26 +39,18 @@ class Scene:
         glance = np.r_[count // 2, self.sampled]
         moving = [seed for seed in corners if not np.std(self.patch(seed, 7, far=4, among=glance)) < _STILL]
         self.corners = [self.patch(seed, 7, far=12) for seed in moving]
-        self.is_steady = True
+        self.camera = _camera(self.corners) if len(moving) > 0.6 * len(corners) else None
         self._samples = self._aligned(self.sampled)
         self.background = _median(self._samples)
-        if len(moving) > 0.6 * len(corners) and (camera := _camera(self.corners)):
-            still = self.turn, self.shift
-            self.turn, self.shift = camera
-            samples = self._aligned(self.sampled)
+        if self.camera:
+            samples = aligned(frames, self.sampled, self.gains, *self.camera)
             background = _median(samples)
             # Before a plain wall, the only corners are the object's own.
-            self.is_steady = _unrest(samples, background) > 0.9 * _unrest(self._samples, self.background)
-            if self.is_steady:
-                self.turn, self.shift = still
-            else:
-                self._samples, self.background = samples, background
+            if _unrest(samples, background) < 0.9 * _unrest(self._samples, self.background):
+                (self.turn, self.shift), self._samples, self.background = self.camera, samples, background
         # A pixel's play either way keeps sharp edges from counting as motion.
         self._darkest = _nearby(np.minimum, self.background).astype(np.float32) - _NOISE
         self._lightest = _nearby(np.maximum, self.background).astype(np.float32) + _NOISE
-
-    def steadied(self, places: Complexes) -> Complexes:
-        return (places - self.shift) / self.turn
 
     def at_edge(self, places: Complexes) -> Mask:
         """Whether each is near the picture's edge, which lies inside any black bars."""
@@ -251,7 +246,7 @@ def _corners(picture: Pixels) -> list[complex]:
 
 
 def _camera(corners: list[Complexes]) -> tuple[Complexes, Complexes] | None:
-    """The turn and shift on which most corners agree, by reweighted least squares. None if they hardly move."""
+    """The turn and shift of most corners, by reweighted least squares. None if they disagree or hardly move."""
     kept = [each for each in corners if np.isfinite(each[len(each) // 2]) and np.isfinite(each).mean() > 0.5]
     if len(kept) < 3:
         return None
@@ -274,7 +269,7 @@ def _camera(corners: list[Complexes]) -> tuple[Complexes, Complexes] | None:
             np.sum(weights * abs(arms) ** 2, axis=0) + 9
         )
         shift = moved - turn * centre
-    if np.std(turn * home + shift, axis=1).max() < 0.1:
+    if np.median(misses[seen]) > 4 or np.std(turn * home + shift, axis=1).max() < 0.1:
         return None
     return np.interp(np.arange(count), known, turn).astype(complex), np.interp(np.arange(count), known, shift)
 

@@ -40,8 +40,9 @@ class Search:
         self.followed: list[Complexes] = []
         self.paths: list[Path] = []
         # A background that oscillates is an object that fills the picture.
-        camera = None if scene.is_steady else judge(times, scene.turn * scene.centre + scene.shift)
-        self._is_shaky = not scene.is_steady and not (camera and camera.evidence > 2 * _EVIDENCE)
+        middle = complex(*scene.frames.shape[:0:-1]) / 2
+        sway = scene.camera and judge(times, scene.camera[0] * middle + scene.camera[1])
+        self._camera = None if sway and sway.evidence > 2 * _EVIDENCE else scene.camera
 
     def at(self, seed: Seed) -> Path | None:
         """The best path of the thing at a seed, if it oscillates."""
@@ -87,7 +88,7 @@ class Search:
         self.followed.append(places)
         at_edge = self._scene.at_edge(places).mean()
         # Steadying adds errors of its own, so both readings compete.
-        for motion in (places, self._scene.steadied(places)) if self._is_shaky else (places,):
+        for motion in (places, (places - self._camera[1]) / self._camera[0]) if self._camera else (places,):
             if swing := judge(self._times, motion):
                 # What is partly out of the picture seems to move less than it does.
                 swing = replace(swing, merit=swing.merit - min(15 * at_edge, 1))

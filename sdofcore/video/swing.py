@@ -11,7 +11,8 @@ from sdofcore._numerics.arrays import Complexes, Floats, runs
 
 _FEWEST_CYCLES = 2.2  # in the whole stretch
 _FEWEST_LASTING = 1.2  # before it dies away, which is a damping ratio of about a quarter
-_FEWEST_SAMPLES = 24
+_MANY_CYCLES = 10
+_FEWEST_SAMPLES = 32
 _SMALLEST = 0.01  # reduced pixels
 _DECAYS = np.array([0, 2.5, 7, 20, 60])  # e-folds over the stretch
 
@@ -54,8 +55,11 @@ def judge(times: Floats, places: Complexes) -> Swing | None:
     is_used, frequency = moments >= grid[start], float(pole.imag / math.tau / step)
     cycles, motion = (moments[is_used] - grid[start]) * frequency, (places[seen][is_used] / direction).real
     # A second mode spoils only the long windows, and a slip of the tracker spoils both.
-    misfit, jitter = _misfit(cycles, motion, span=3, degree=2), _misfit(cycles, motion, span=0.75, degree=1)
-    evidence *= seen.size / int(seen[-1] - seen[0] + 1)
+    (misfit, lasting), (jitter, _) = _misfit(cycles, motion, 3, degree=2), _misfit(cycles, motion, 0.75, degree=1)
+    if lasting >= _MANY_CYCLES:
+        # No one cosine describes a swing whose pace changes with its size, or which is started again and again.
+        evidence = max(evidence, 20 * math.log(0.33 / misfit))
+    evidence *= seen.size / int(seen[-1] - seen[0] + 1) * math.sqrt(min(1.5 * seen.size / times.size, 1))
     merit = math.log((seen.size / times.size) ** 3 * math.sqrt(amplitude * evidence / misfit / jitter))
     return Swing(grid[start], frequency, float(-pole.real / step), direction, amplitude, evidence, misfit, merit)
 
@@ -107,12 +111,13 @@ def _damped_cosine(motion: Floats, pole: complex) -> tuple[complex, Floats, Floa
     return pole, weights[:4] @ terms[:4], motion - weights @ terms
 
 
-def _misfit(cycles: Floats, motion: Floats, span: float, degree: int) -> float:
-    """The share of a motion's size that is left when each `span` of cycles has a cosine of its own."""
+def _misfit(cycles: Floats, motion: Floats, span: float, degree: int) -> tuple[float, float]:
+    """The share of a motion left when each `span` of cycles has its own cosine; and for how many cycles it is large."""
     length = min(max(round(span * motion.size / (cycles[-1] + 1e-9)), 6 * degree + 4), motion.size)
     starts = np.linspace(0, motion.size - length, 2 * motion.size // length).astype(int)
     size, left = _local_fits(cycles, motion, starts, length, degree)
-    return float(np.clip(left.sum() / (size.sum() + 1e-12), 1e-3, 10))
+    lasting = cycles[-1] * size.mean() ** 2 / (np.mean(size**2) + 1e-12)
+    return float(np.clip(left.sum() / (size.sum() + 1e-12), 1e-3, 10)), lasting
 
 
 def _local_fits(cycles: Floats, motion: Floats, starts: np.ndarray, length: int, degree: int) -> tuple[Floats, Floats]:

@@ -8,7 +8,7 @@ import holoviews as hv
 import numpy as np
 import pytest
 from PIL import Image
-from video_scenes import Shot, film
+from video_scenes import Shot, film, pictures
 
 import sdofcore as sd
 
@@ -62,9 +62,8 @@ def test_a_clip_stored_on_its_side_is_tracked_and_shown_upright(tmp_path):
     assert track.size == preview.size == (480, 360)
     assert abs(np.mean(track.positions @ [1, 1j] / 1.5 - SHOT.place(track.times))) < SHOT.radius
     assert 10 < len(preview.pictures) == preview.times.size <= 20
-    first, bob = np.array(Image.open(io.BytesIO(preview.pictures[0])).convert("L")), SHOT.place(0) / 2
-    assert first.shape == (120, 160)
-    assert abs(int(first[round(bob.imag), round(bob.real)]) - np.median(first)) > 60
+    first, (_, rendered) = Image.open(io.BytesIO(preview.pictures[0])), next(pictures(SHOT, (160, 120)))
+    assert np.corrcoef(np.ravel(first.convert("L")), rendered.ravel())[0, 1] > 0.95
 
 
 def test_slow_motion_takes_its_true_rate(pendulum):
