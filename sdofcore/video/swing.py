@@ -145,7 +145,7 @@ def expected_places(times: Floats, places: Complexes, swing: Swing) -> Complexes
 
 
 def free_stretch(times: Floats, motion: Floats, frequency: float) -> slice:
-    """Without the ends in which a hand draws the object aside, holds it or catches it."""
+    """Without the ends in which a hand draws the object aside, holds it or catches it. Of several swings, the best."""
     length = max(round(1.5 * times.size / (frequency * (times[-1] - times[0]))), 14)
     if times.size < 2 * length:
         return slice(None)
@@ -159,6 +159,8 @@ def free_stretch(times: Floats, motion: Floats, frequency: float) -> slice:
     if not energies.size:
         return slice(None)
     kept = stretches[energies >= 0.1 * energies.max()]
+    if np.any(size[kept[1:, 0]] > 1.3 * size[kept[:-1, 1] - 1]):  # it was started again, and not merely hidden
+        kept = stretches[[energies.argmax()]]
     # The outermost windows that pass may still hold a little of the hand.
     first = starts[kept[0, 0]] + length // 4 if kept[0, 0] else 0
     last = starts[kept[-1, 1] - 1] + 3 * length // 4 if kept[-1, 1] < starts.size else times.size
