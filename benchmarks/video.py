@@ -16,8 +16,7 @@ from video_scenes import Shot, film, random_shot
 
 import sdofcore as sd
 
-# A phone's film is grainy, and takes 15 Mbit/s at 1080p.
-PHONE = Shot(frequency=1.0, zeta=0.01, seconds=10, shake=1, exposure=0.4, noise=3, crf=22)
+SHOT = Shot(frequency=1.0, zeta=0.01, seconds=10, shake=1, exposure=0.4, noise=3, crf=22)
 PEAK = """import sys, sdofcore as sd
 sd.identify(sd.read_video(sys.argv[1]).record)
 print(*[line.split()[1] for line in open("/proc/self/status") if "VmHWM" in line])"""
@@ -88,12 +87,12 @@ def cost(report: Report, folder: Path, _: int) -> None:
     def seconds(job, path: Path) -> float:
         return fastest(partial(job, path), 2, time.process_time)
 
-    large, small = filmed(PHONE, folder / "1080.mp4", (1920, 1080)), filmed(PHONE, folder / "480.mp4", (854, 480))
+    large, small = filmed(SHOT, folder / "1080.mp4", (1920, 1080)), filmed(SHOT, folder / "480.mp4", (854, 480))
     for path, most in ((large, 2), (small, 3)):
         ratio = seconds(fit, path) / seconds(decode, path)
-        rate = 8e-6 * path.stat().st_size / PHONE.seconds
+        rate = 8e-6 * path.stat().st_size / SHOT.seconds
         report.figure(f"CPU time over decoding alone, {path.stem}p at {rate:.1f} Mbit/s", f"{ratio:.2f}", ratio <= most)
-    short, long = (filmed(replace(PHONE, zeta=0.003, seconds=each), folder / f"{each}s.mp4") for each in (10, 100))
+    short, long = (filmed(replace(SHOT, zeta=0.003, seconds=each), folder / f"{each}s.mp4") for each in (10, 100))
     growth = seconds(fit, long) / seconds(fit, short)
     report.figure("CPU time for ten times the frames", f"{growth:.1f} times", growth <= 12)
     for turns, what in ((6, "a minute"), (12, "two minutes")):

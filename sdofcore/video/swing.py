@@ -49,7 +49,8 @@ def judge(times: Floats, places: Complexes) -> Swing | None:
     release = int(np.argmax(speed >= 0.7 * np.sort(speed)[-1 - speed.size // 50]))
     starts = [0, release] if 0.04 * count < release < count - _FEWEST_SAMPLES else [0]
     evidence, pole, direction, amplitude, start = max(((*_strongest(path[i:]), i) for i in starts), key=lambda x: x[0])
-    if amplitude < _SMALLEST or not evidence:
+    is_passing = abs(path[-1] - path[start]) > 40 + 10 * amplitude  # as a walker's bobbing head is
+    if amplitude < _SMALLEST or is_passing or not evidence:
         return None
     # Only what was measured counts, and not the straight lines across gaps.
     is_used, frequency = moments >= grid[start], float(pole.imag / math.tau / step)
@@ -128,7 +129,8 @@ def _local_fits(cycles: Floats, motion: Floats, starts: np.ndarray, length: int,
     terms = np.stack([*waves, along**0, along], axis=1)
     normal = terms @ terms.mT + 1e-6 * np.eye(terms.shape[1])
     left = pieces - (np.linalg.solve(normal, terms @ pieces[..., None]).mT @ terms)[:, 0]
-    return np.sqrt(np.maximum(pieces.var(axis=1) - left.var(axis=1), 0)), left.std(axis=1)
+    drift = np.mean(pieces * along, axis=1) ** 2 / along.var(axis=1)
+    return np.sqrt(np.maximum(pieces.var(axis=1) - drift - left.var(axis=1), 0)), left.std(axis=1)
 
 
 def expected_places(times: Floats, places: Complexes, swing: Swing) -> Complexes:
