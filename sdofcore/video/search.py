@@ -106,17 +106,15 @@ class Search:
         """The cleanest path of the largest sure oscillation. The cleanest of all may be of a lesser one."""
         # A path that jumps from one thing to another can hold a cosine by chance, so a rough one needs more.
         paths = [path for path in self.paths if path.swing.evidence >= evidence * np.clip(4 * path.swing.misfit, 1, 2)]
-        paths.sort(key=lambda path: -path.swing.merit)
         if not paths:
             return None
-        best = paths[0].swing
-        for path in paths:
-            ratio = max(path.swing.frequency / best.frequency, best.frequency / path.swing.frequency)
-            is_other = abs(ratio - round(ratio)) > 0.1
-            if (
-                is_other
-                and path.swing.amplitude > best.amplitude
-                and path.swing.evidence > max(best.evidence / 3, _SURE)
-            ):
-                return path
-        return paths[0]
+        best = max(paths, key=lambda path: path.swing.merit)
+        larger = (path for path in self.others(best) if path.swing.amplitude > best.swing.amplitude)
+        return next((path for path in larger if path.swing.evidence > best.swing.evidence / 3), best)
+
+    def others(self, path: Path) -> Iterator[Path]:
+        """Sure oscillations that are neither a path's own nor its harmonics, cleanest first."""
+        for other in sorted(self.paths, key=lambda each: -each.swing.merit):
+            low, high = sorted((path.swing.frequency, other.swing.frequency))
+            if other.swing.evidence > _SURE and other.swing.misfit < 0.3 and abs(high / low - round(high / low)) > 0.1:
+                yield other

@@ -116,7 +116,7 @@ def track_video(
     search = Search(Scene(clip.frames), clip.times, stage(report, 0.75, 1.0))
     if not (best := search.at(tapped) if tapped else search.anywhere()):
         raise _refusal(clip, search, is_tapped=bool(tapped))
-    track = _track(clip, best, slowing, count - clip.times.size)
+    track = _track(clip, best, next(search.others(best), None), slowing, count - clip.times.size)
     report(1.0)
     return track
 
@@ -201,7 +201,7 @@ def _true_times(times: Floats, path: Path) -> Floats:
     return even if np.all(np.diff(even) > 0) and roughness(even[seen]) < 0.8 * roughness(times[seen]) else times
 
 
-def _track(clip: Clip, path: Path, slowing: float, repeats: int) -> VideoTrack:
+def _track(clip: Clip, path: Path, other: Path | None, slowing: float, repeats: int) -> VideoTrack:
     seen, (across, down) = np.flatnonzero(np.isfinite(path.motion)), clip.scale
     motion, frequency = path.motion[seen].real * across + 1j * path.motion[seen].imag * down, path.swing.frequency
     times = _true_times(clip.times, path)
@@ -216,6 +216,9 @@ def _track(clip: Clip, path: Path, slowing: float, repeats: int) -> VideoTrack:
         f"Followed the object near ({positions[shown, 0]:.0f}, {positions[shown, 1]:.0f}) in the picture. "
         f"Motion faster than {0.5 / step:.3g} Hz, half the frame rate, would show as a lower frequency."
     ]
+    if other:
+        x, y = _positions(clip, other.places[np.isfinite(other.places)])[0]
+        notes.append(f"Something near ({x:.0f}, {y:.0f}) oscillates too, at {other.swing.frequency * slowing:.3g} Hz.")
     if loss := _loss(clip, path.places):
         notes.append(f"The object was {loss}. To follow it further, {_TAP}.")
     if used.size < 0.95 * seen.size:
