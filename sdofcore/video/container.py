@@ -77,7 +77,9 @@ class Footage:
         self.is_cut_short = False
         seconds = float(stream.duration * stream.time_base) if stream.duration else (container.duration or 0) / 1e6
         self.expected: int = stream.frames or round(seconds * min(float(stream.average_rate or 30), 240))
-        self._seconds = seconds
+        # FFmpeg shortens a truncated AVI's length to fit the file, and so hides the loss.
+        self._is_avi = container.format.name == "avi"
+        self._seconds = float(stream.frames * stream.time_base) if self._is_avi else seconds
         if stream.codec_context:
             _check(seconds, stream.frames, stream.width, stream.height)
 
@@ -90,8 +92,6 @@ class Footage:
             raise FileError("the video is compressed in a way that cannot be read here; save it as MP4 with H.264")
         stream.codec_context.options = {"max_pixels": str(2 * MAX_VIDEO_PIXELS)}  # before the decoder makes room
         step = 1 / float(stream.guessed_rate or 30)
-        # AVI stamps the order of decoding, which is not that of showing.
-        is_stamped = self._container.format.name != "avi"
         first, time, count, share = None, -step, 0, 0.0
         decoded = self._container.decode(stream)
         while True:
@@ -102,7 +102,7 @@ class Footage:
             if frame is None:
                 break
             count += 1
-            ticks = frame.pts if is_stamped else frame.dts
+            ticks = frame.dts if self._is_avi else frame.pts  # AVI stamps only the order of decoding
             stamp = None if ticks is None else float(ticks * stream.time_base)
             first = stamp if first is None else first
             before, time = time, time + step if stamp is None or first is None else stamp - first

@@ -14,6 +14,7 @@ from scipy.interpolate import CubicSpline
 from sdofcore._numerics.arrays import Complexes, Floats, Mask, runs
 from sdofcore._numerics.checks import finite, positive
 from sdofcore._numerics.progress import Progress, silent, stage
+from sdofcore.readers.contents import FileError
 from sdofcore.record import Record
 from sdofcore.video.clip import FEWEST_FRAMES, Clip, Pixels, read_clip
 from sdofcore.video.container import File, NoOscillationError
@@ -173,7 +174,12 @@ def _loss(clip: Clip, places: Complexes) -> str:
     return f"lost at {clip.times[seen[-1]]:.1f} s, near ({x:.0f}, {y:.0f})"
 
 
-def _refusal(clip: Clip, search: Search, is_tapped: bool) -> NoOscillationError:
+def _refusal(clip: Clip, search: Search, is_tapped: bool) -> ValueError:
+    if clip.is_cut_short:
+        return FileError(
+            f"the video is truncated or damaged after {clip.times[-1]:.1f} s, and nothing oscillates before that; "
+            "copy or export it again"
+        )
     likeliest = search.followed[:3]  # the ways of following the first thing
     loss = _loss(clip, max(likeliest, key=lambda places: np.isfinite(places).sum())) if likeliest else ""
     if is_tapped and loss:
