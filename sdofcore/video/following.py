@@ -12,21 +12,8 @@ from sdofcore._numerics.compiled import inlined, kernel
 
 _PATIENCE = 45  # frames for which a lost thing is still sought
 _NEAR, _FAR = 4, 36  # pixels searched around the expected place: first, and if that fails
+_CAP = 3  # contrasts: the most that one pixel can count against a place
 _GOOD, _LOST = 0.45, 0.85  # mismatches, as shares of the template's contrast
-
-
-@kernel
-def changes(frames: np.ndarray) -> Floats:
-    """How much each frame differs from the one before it, beyond what compression alone would do."""
-    flat = frames.reshape(len(frames), -1)
-    out = np.zeros(len(frames))
-    for i in range(1, len(frames)):
-        now, before, total = flat[i], flat[i - 1], 0
-        for k in range(now.size):
-            excess = max(abs(int(now[k]) - int(before[k])) - 3, 0)
-            total += excess * excess
-        out[i] = np.sqrt(total)
-    return out
 
 
 @inlined
@@ -50,6 +37,74 @@ def _vertex(before: float, at: float, after: float) -> float:
     """Where a V through three costs has its tip."""
     rise = max(before, after) - at
     return min(max(0.5 * (before - after) / rise, -0.5), 0.5) if rise > 0 else 0.0
+
+
+@kernel
+def _best_match(
+    seen: np.ndarray,
+    novelty: np.ndarray,
+    starts: np.ndarray,
+    values: np.ndarray,
+    contrast: float,
+    side: int,
+    reach: int,
+    costs: np.ndarray,
+) -> tuple[float, float, float]:
+    """The column and row in a cut square at which the template fits best, and its mismatch there.
+
+    `starts` are the template's pixels in the square, when it is at the top left. `costs` is room to work in.
+    """
+    span, cap = 2 * reach + 1, np.float32(_CAP * contrast)
+    # One run over all the places, and the gaps between their rows, is faster than many short runs.
+    total = costs[: (span - 1) * side + span]
+    total[:] = 0
+    for k in range(values.size):
+        shown, novel, value = seen[starts[k] :], novelty[starts[k] :], values[k]
+        for m in range(total.size):
+            total[m] += min(abs(shown[m] - value), cap) - novel[m]
+    least, column, row = np.inf, reach, reach
+    toll = 0.3 * contrast * values.size / _FAR**2  # of two like places, the nearer is meant
+    for b in range(span):
+        for a in range(span):
+            cost = total[b * side + a] + toll * ((a - reach) ** 2 + (b - reach) ** 2)
+            if cost < least:
+                least, column, row = cost, a, b
+    if not (0 < column < span - 1 and 0 < row < span - 1):
+        return float(column), float(row), np.inf
+    at, mismatch = row * side + column, 0.0
+    for k in range(values.size):
+        mismatch += float(min(abs(seen[at + starts[k]] - values[k]), cap))
+    across = _vertex(total[at - 1], total[at], total[at + 1])
+    down = _vertex(total[at - side], total[at], total[at + side])
+    return column + across, row + down, mismatch / (values.size * contrast)
+
+
+@kernel
+def _polished(
+    seen: np.ndarray,
+    starts: np.ndarray,
+    values: np.ndarray,
+    steering: Floats,
+    side: int,
+    reach: int,
+    column: float,
+    row: float,
+) -> tuple[float, float]:
+    """A match after a few Gauss-Newton steps, unless they lead it astray."""
+    x, y = column, row
+    for _ in range(4):
+        if min(x, y) < 0 or max(x, y) >= 2 * reach:
+            break
+        at, p, q, across, down = int(y) * side + int(x), x % 1, y % 1, 0.0, 0.0
+        for k in range(values.size):
+            m, n = at + starts[k], at + starts[k] + side
+            upper, lower = seen[m] + p * (seen[m + 1] - seen[m]), seen[n] + p * (seen[n + 1] - seen[n])
+            error = upper + q * (lower - upper) - values[k]
+            across, down = across + steering[0, k] * error, down + steering[1, k] * error
+        x, y = x - across, y - down
+        if abs(across) + abs(down) < 0.02:
+            break
+    return (x, y) if abs(x - column) + abs(y - row) < 2 else (column, row)
 
 
 @kernel
@@ -81,16 +136,16 @@ def follow_template(
         half = max(half, abs(offsets[k, 0]), abs(offsets[k, 1]))
     room = (2 * (half + far) + 1) ** 2
     seen, behind, costs = np.empty(room, np.float32), np.zeros(room, np.float32), np.empty(room, np.float32)
-    cap = np.float32(3 * contrast)
+    cap = np.float32(_CAP * contrast)
     for step in (1, -1):
         x, y, u, v, missed = start[0], start[1], 0.0, 0.0, 0
         struggle = 0.0
         for number in range(seed, count if step > 0 else -1, step):
-            i, reach, mismatch, new_x, new_y = order[number], _NEAR, np.inf, x, y
+            i, reach = order[number], _NEAR
             if expected.size and np.isfinite(expected[i].real):
                 u, v, struggle = expected[i].real - x, expected[i].imag - y, 0.0
             while True:
-                side, span = 2 * (half + reach) + 1, 2 * reach + 1
+                side = 2 * (half + reach) + 1
                 left, top = int(np.rint(x + u)) - half - reach, int(np.rint(y + v)) - half - reach
                 _cut(frames[i], left, top, side, gains[i], seen)
                 if background.size:
@@ -99,32 +154,9 @@ def follow_template(
                     )
                     for k in range(side * side):
                         behind[k] = np.float32(0.5) * min(abs(seen[k] - behind[k]), cap)
-                # One run over all the places, and the gaps between their rows, is faster than many short runs.
-                total = costs[: (span - 1) * side + span]
-                total[:] = 0
-                for k in range(values.size):
-                    first, value = (offsets[k, 1] + half) * side + offsets[k, 0] + half, values[k]
-                    shown, novel = seen[first:], behind[first:]
-                    for m in range(total.size):
-                        total[m] += min(abs(shown[m] - value), cap) - novel[m]
-                least, column, row = np.inf, reach, reach
-                toll = 0.3 * contrast * values.size / _FAR**2  # of two like places, the nearer is meant
-                for b in range(span):
-                    for a in range(span):
-                        cost = total[b * side + a] + toll * ((a - reach) ** 2 + (b - reach) ** 2)
-                        if cost < least:
-                            least, column, row = cost, a, b
-                at = row * side + column
-                is_inside = 0 < column < span - 1 and 0 < row < span - 1
-                if is_inside:
-                    new_x = left + half + column + _vertex(total[at - 1], total[at], total[at + 1])
-                    new_y = top + half + row + _vertex(total[at - side], total[at], total[at + side])
-                    mismatch = 0.0
-                    for k in range(values.size):
-                        mismatch += np.minimum(
-                            abs(seen[at + (offsets[k, 1] + half) * side + offsets[k, 0] + half] - values[k]), cap
-                        )
-                    mismatch /= values.size * contrast
+                starts = (offsets[:, 1] + half) * side + offsets[:, 0] + half
+                column, row, mismatch = _best_match(seen, behind, starts, values, contrast, side, reach, costs)
+                new_x, new_y = left + half + column, top + half + row
                 if mismatch < (_GOOD if reach == _NEAR else _LOST) or reach >= far:
                     break
                 reach = min(3 * reach, far)
@@ -137,23 +169,8 @@ def follow_template(
                 x, y = x + u, y + v
                 continue
             if steering.size:
-                fine_x, fine_y = new_x - left, new_y - top
-                for _ in range(4):
-                    a, b = int(fine_x), int(fine_y)
-                    if min(a, b) < half or max(a, b) >= side - half - 1:
-                        break
-                    p, q, along, down = fine_x - a, fine_y - b, 0.0, 0.0
-                    for k in range(values.size):
-                        m = (b + offsets[k, 1]) * side + a + offsets[k, 0]
-                        n = m + side
-                        upper, lower = seen[m] + p * (seen[m + 1] - seen[m]), seen[n] + p * (seen[n + 1] - seen[n])
-                        error = upper + q * (lower - upper) - values[k]
-                        along, down = along + steering[0, k] * error, down + steering[1, k] * error
-                    fine_x, fine_y = fine_x - along, fine_y - down
-                    if abs(along) + abs(down) < 0.02:
-                        break
-                if abs(left + fine_x - new_x) + abs(top + fine_y - new_y) < 2:
-                    new_x, new_y = left + fine_x, top + fine_y
+                column, row = _polished(seen, starts, values, steering, side, reach, column, row)
+                new_x, new_y = left + half + column, top + half + row
             u, v = (0.0, 0.0) if missed else (new_x - x, new_y - y)
             x, y, missed = new_x, new_y, 0
             places[number, 0], places[number, 1] = x, y
@@ -220,69 +237,3 @@ def follow_blob(
             x, y, missed = new_x, new_y, 0
             places[i, 0], places[i, 1] = x, y
     return places
-
-
-@kernel
-def slices(frames: np.ndarray, centres: Floats, direction: Floats, reach: int) -> np.ndarray:
-    """The shades along a line through each frame's centre, as [frame, place], averaged over five pixels across it."""
-    count, height, width = frames.shape
-    out = np.zeros((count, 2 * reach + 1), np.float32)
-    for i in range(count):
-        picture = frames[i]
-        for k in range(2 * reach + 1):
-            for aside in range(-2, 3, 2):
-                x = min(max(centres[i, 0] + (k - reach) * direction[0] - aside * direction[1], 0.0), width - 1.001)
-                y = min(max(centres[i, 1] + (k - reach) * direction[1] + aside * direction[0], 0.0), height - 1.001)
-                a, b = int(x), int(y)
-                upper = (a + 1 - x) * picture[b, a] + (x - a) * picture[b, a + 1]
-                lower = (a + 1 - x) * picture[b + 1, a] + (x - a) * picture[b + 1, a + 1]
-                out[i, k] += (upper + (y - b) * (lower - upper)) / 3
-    return out
-
-
-@kernel
-def cell_shades(
-    frames: np.ndarray,
-    indices: np.ndarray,
-    gains: Floats,
-    turn: Complexes,
-    shift: Complexes,
-    rows: int,
-    columns: int,
-    cell: int,
-) -> np.ndarray:
-    """The mean shade of each square cell of the background in some frames, to the nearest pixel."""
-    _, height, width = frames.shape
-    out = np.empty((indices.size, rows, columns), np.float32)
-    for k, i in enumerate(indices):
-        flat, factor = frames[i].ravel(), gains[i] / cell**2
-        for row in range(rows):
-            for column in range(columns):
-                corner = turn[i] * complex(cell * column, cell * row) + shift[i]
-                first = min(max(int(corner.imag + 0.5), 0), height - cell) * width
-                first += min(max(int(corner.real + 0.5), 0), width - cell)
-                total = 0
-                for b in range(cell):
-                    for a in range(cell):
-                        total += flat[np.uint64(first + b * width + a)]
-                out[k, row, column] = factor * total
-    return out
-
-
-@kernel
-def aligned(frames: np.ndarray, indices: np.ndarray, gains: Floats, turn: Complexes, shift: Complexes) -> np.ndarray:
-    """Some frames as a steady camera in steady light would have taken them, to the nearest pixel."""
-    _, height, width = frames.shape
-    out, shades = np.empty((indices.size, height, width), np.uint8), np.empty(256, np.uint8)
-    for k, i in enumerate(indices):
-        for shade in range(256):
-            shades[shade] = min(int(shade * gains[i] + 0.5), 255)
-        for row in range(height):
-            # A camera turns so little that a short run of pixels stays level.
-            for first in range(0, width, 32):
-                middle = turn[i] * complex(first + 16, row) + shift[i]
-                source, left = frames[i, min(max(int(middle.imag + 0.5), 0), height - 1)], round(middle.real) - 16
-                target = out[k, row, first : first + 32]
-                for column in range(target.size):
-                    target[column] = shades[source[np.uint64(min(max(left + column, 0), width - 1))]]
-    return out

@@ -7,7 +7,8 @@ from scipy import fft, ndimage
 
 from sdofcore._numerics.arrays import Complexes, Floats, Mask
 from sdofcore.video.clip import Pixels
-from sdofcore.video.following import aligned, cell_shades, follow_blob, follow_template, slices
+from sdofcore.video.following import follow_blob, follow_template
+from sdofcore.video.sampling import aligned, cell_shades, slices
 
 Seed = tuple[int, complex]  # a frame, and a place in it as x + iy
 

@@ -18,7 +18,7 @@ from sdofcore.readers.contents import FileError
 from sdofcore.record import Record
 from sdofcore.video.clip import FEWEST_FRAMES, Clip, Pixels, read_clip
 from sdofcore.video.container import File, NoOscillationError
-from sdofcore.video.following import changes
+from sdofcore.video.sampling import changes
 from sdofcore.video.scene import Scene, Seed
 from sdofcore.video.search import Path, Search
 from sdofcore.video.swing import displacement, free_stretch
