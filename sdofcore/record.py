@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sdofcore._numerics.arrays import Floats, Mask
-from sdofcore._numerics.checks import finite, one_of, positive
+from sdofcore._numerics.checks import finite, not_negative, one_of, positive
 from sdofcore.errors import RefusalError
 from sdofcore.formatting import Plotted
 
@@ -80,9 +80,12 @@ class Record(_Labelled):
         time_unit: The unit of time, from which that of frequency follows.
         start: The time of the first sample.
         notes: What was done to the samples on their way from a file.
+        distortion: The share by which the sensor's gain may differ between large and small swings, as a standard
+            deviation. No fit can see it, so `identify` adds it to the error of a decay's damping.
     """
 
     sample_rate: float
+    distortion: float
 
     def __init__(
         self,
@@ -95,12 +98,14 @@ class Record(_Labelled):
         time_unit: str = "s",
         start: float = 0.0,
         notes: Sequence[str] = (),
+        distortion: float = 0.0,
     ) -> None:
         samples = _checked_samples(values)
         count = 1 if samples.ndim == 1 else samples.shape[1]
         vars(self).update(
             values=samples, sample_rate=positive("sample_rate", sample_rate), start=finite("start", start)
         )
+        vars(self)["distortion"] = not_negative("distortion", distortion)
         self._label(count, quantity, name, unit, time_unit, notes)
 
     @property
@@ -163,6 +168,7 @@ class Record(_Labelled):
             time_unit=self.time_unit,
             start=start,
             notes=self.notes,
+            distortion=self.distortion,
         )
 
     def __repr__(self) -> str:

@@ -23,7 +23,7 @@ _SWING_HEIGHT = 30.0
 _SAME_CYCLES = 0.05
 
 
-class Peak(NamedTuple):
+class HighestBin(NamedTuple):
     """A spectrum's highest point: its `cycles` in the whole recording, and its `height` over the median."""
 
     cycles: float
@@ -36,16 +36,16 @@ def sensor_of(quantity: str | None, unit: str, name: str) -> str | None:
     return GYROSCOPE if quantity and (_ANGULAR_RATE.fullmatch(unit) or "gyr" in name.lower()) else None
 
 
-def highest_peak(axes: Sequence[Floats]) -> Peak:
+def highest_peak(axes: Sequence[Floats]) -> HighestBin:
     """The spectrum is that of the steps, so that a drift is no peak."""
     steps = np.diff(np.array([axis[:_MOST_SAMPLES] for axis in axes], float))
     steps = np.nan_to_num(steps, posinf=0, neginf=0) * hann(steps.shape[1])
     spectrum = power(steps)[:, _DRIFT_BINS:].sum(axis=0)
     cycles = (_DRIFT_BINS + int(spectrum.argmax())) * (len(axes[0]) - 1) / steps.shape[1]
-    return Peak(cycles, float(spectrum.max() / (np.median(spectrum) + 1e-300)))
+    return HighestBin(cycles, float(spectrum.max() / (np.median(spectrum) + 1e-300)))
 
 
-def is_on_a_string(pull: Peak, turn: Peak) -> bool:
+def is_on_a_string(pull: HighestBin, turn: HighestBin) -> bool:
     """Whether the accelerometer's peak is at twice the frequency of the gyroscope's, to within their bins."""
     return turn.height > _SWING_HEIGHT and abs(pull.cycles - 2 * turn.cycles) < 3 + _SAME_CYCLES * pull.cycles
 
@@ -57,4 +57,8 @@ def clearer_sensor(record: Record, channels: list[int]) -> str | None:
     if not all(sensors):
         return None
     pull, turn = (highest_peak([record.values[:, i] for i in axes]) for axes in sensors)
-    return "velocity" if is_on_a_string(pull, turn) or turn.height > pull.height else "acceleration"
+    # A string's pull follows the square of the turning rate, as a bounce near twice a sway's frequency does not.
+    rates, pulls = (np.nan_to_num(record.values[:_MOST_SAMPLES, axes]) for axes in sensors[::-1])
+    square, pulls = (each - each.mean(axis=0) for each in (np.sum(rates**2, axis=1), pulls))
+    locked = np.sum((square @ pulls) ** 2) > (square @ square) * np.sum(pulls**2) / 4
+    return "velocity" if (locked and is_on_a_string(pull, turn)) or turn.height > pull.height else "acceleration"

@@ -19,7 +19,7 @@ _FEWEST_SAMPLES = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Peak:
+class SpectralPeak:
     """The spectrum that half-power read, as a share of its peak's `power`, and the two `edges` where it is a half."""
 
     frequency: Floats
@@ -54,7 +54,7 @@ class ClassicalFit(Printed):
     zeta: float
     modes: tuple[tuple[float, float], ...]
     frequency_unit: str
-    peak: Peak | None = field(default=None, compare=False)
+    peak: SpectralPeak | None = field(default=None, compare=False)
     signature: Signature | None = field(default=None, compare=False)
 
     @property

@@ -1,4 +1,4 @@
-"""Peak picking, with damping from the peak's width at half its power."""
+"""SpectralPeak picking, with damping from the peak's width at half its power."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from scipy import fft
 
 from sdofcore._numerics.arrays import Floats
 from sdofcore._numerics.fourier import hann, summed_power
-from sdofcore.classical.common import ClassicalFit, Peak, band_in_cycles, centred, memory, one_mode
+from sdofcore.classical.common import ClassicalFit, SpectralPeak, band_in_cycles, centred, memory, one_mode
 from sdofcore.errors import RefusalError
 from sdofcore.record import Record
 
@@ -32,11 +32,11 @@ def half_power(record: Record, *, band: Sequence[float] | None = None) -> Classi
     cycles, zeta, peak = strongest_peak(values, band_in_cycles(record, band), tilt)
     (low, high), rate = peak.edges, record.sample_rate
     near = np.abs(peak.frequency - cycles) < _WIDTHS_KEPT * (high - low)
-    kept = Peak(rate * peak.frequency[near], peak.power[near], (rate * low, rate * high))
+    kept = SpectralPeak(rate * peak.frequency[near], peak.power[near], (rate * low, rate * high))
     return one_mode("Half-power bandwidth", record, cycles, zeta, peak=kept)
 
 
-def strongest_peak(values: Floats, band: tuple[float, float], tilt: int = 0) -> tuple[float, float, Peak]:
+def strongest_peak(values: Floats, band: tuple[float, float], tilt: int = 0) -> tuple[float, float, SpectralPeak]:
     """The frequency in cycles a sample, the damping and the peak. Segments lengthen until they resolve the peak."""
     length, found, most = 16, None, 0.0
     while length <= values.size // 2 and most < _BINS_ACROSS:
@@ -54,7 +54,7 @@ def strongest_peak(values: Floats, band: tuple[float, float], tilt: int = 0) -> 
     return centre, (high - low) / (2 * centre), found
 
 
-def _half_power_points(values: Floats, length: int, band: tuple[float, float], tilt: int) -> Peak | None:
+def _half_power_points(values: Floats, length: int, band: tuple[float, float], tilt: int) -> SpectralPeak | None:
     size = fft.next_fast_len(4 * length, real=True)
     frequency = fft.rfftfreq(size)
     inside = (frequency >= max(band[0], 1.5 / length)) & (frequency <= band[1])
@@ -75,4 +75,4 @@ def _half_power_points(values: Floats, length: int, band: tuple[float, float], t
             return None
         crossing = [last + 1, last]
         points.append(float(np.interp(density[top] / 2, density[side][crossing], frequency[side][crossing])))
-    return Peak(frequency, density / density[top], (points[0], points[1]))
+    return SpectralPeak(frequency, density / density[top], (points[0], points[1]))

@@ -13,7 +13,7 @@ from sdofcore._numerics.progress import Progress, silent
 from sdofcore.curves.peaks import MOST_PEAKS, find_peaks
 from sdofcore.curves.response import FEWEST_POINTS, QUANTITIES, Response
 from sdofcore.curves.results import CurveFit
-from sdofcore.curves.several import NEGLIGIBLE_MISFIT, Peak, fit_several
+from sdofcore.curves.several import NEGLIGIBLE_MISFIT, Resonance, fit_several
 from sdofcore.curves.single import fit_single
 from sdofcore.errors import RefusalError
 from sdofcore.modal.doubts import Doubt
@@ -187,7 +187,9 @@ def _as_several(response: Response, points: slice, starts: Floats, progress: Pro
     return replace(_result(response, modes, curve, frequency, np.abs(fitted), turning, notes), channel=channel)
 
 
-def _mode_of(response: Response, peak: Peak, curve: Curve, shape: Complexes, strength: float, is_alone: bool) -> Mode:
+def _mode_of(
+    response: Response, peak: Resonance, curve: Curve, shape: Complexes, strength: float, is_alone: bool
+) -> Mode:
     blur = _smoothing(response, peak.frequency, peak.zeta)
     place = curve.frequency.searchsorted(peak.frequency)
     top = np.interp(peak.frequency, curve.frequency, curve.fitted)

@@ -30,7 +30,7 @@ NEGLIGIBLE_MISFIT = 0.03
 
 
 @dataclass(frozen=True, eq=False)
-class Peak:
+class Resonance:
     """A pole fitted on the `points` of its band. `covariance` is that of the logarithms of its two numbers.
 
     `fitted[point, channel]` is complex, or a squared amplitude. `height` is the mode's own amplitude at resonance in
@@ -48,13 +48,13 @@ class Peak:
     misfit: float
 
 
-def fit_several(frequency: Floats, values: np.ndarray, starts: Floats, progress: Progress) -> list[Peak]:
+def fit_several(frequency: Floats, values: np.ndarray, starts: Floats, progress: Progress) -> list[Resonance]:
     """`values[point, channel]` are complex with the phase as a lead, or else squared amplitudes."""
     poles = np.log(starts)
-    peaks: list[Peak] = []
+    peaks: list[Resonance] = []
     for i in range(len(poles)):
         progress(i / len(poles))
-        found: list[Peak] = []
+        found: list[Resonance] = []
         for attempt in range(4):
             points, members = _neighbourhood(frequency, poles, i)
             latest = _fit_peak(frequency, values, points, poles[members])
@@ -95,7 +95,7 @@ def _points(frequency: Floats, centre: float, reach: float) -> slice:
     return slice(max(min(first, middle - _LEAST_POINTS), 0), min(max(last, middle + _LEAST_POINTS), frequency.size))
 
 
-def _fit_peak(frequency: Floats, values: np.ndarray, points: slice, poles: Floats) -> list[Peak]:
+def _fit_peak(frequency: Floats, values: np.ndarray, points: slice, poles: Floats) -> list[Resonance]:
     """The first of the `poles`; two if its peak hides another, and none if the band does as well without it."""
     band = _Band(frequency[points], values[points])
     if band.freedom(len(poles)) < 3:
@@ -179,7 +179,7 @@ class _Band:
         lasting = max(np.sum(misses[2:] * misses[:-2].conj()).real, 0.0)
         return math.sqrt(lasting / np.sum(np.abs(self.values) ** 2)) / (2 - self.is_complex)
 
-    def peak(self, found: Solution, i: int, points: slice) -> Peak | None:
+    def peak(self, found: Solution, i: int, points: slice) -> Resonance | None:
         own, lines = slice(2 * i, 2 * i + 2), self.frequency.size
         centre, zeta = np.exp(found.parameters[own])
         freedom, unit = self.freedom(found.parameters.size // 2), found.covariance()
@@ -206,7 +206,7 @@ class _Band:
             return None  # a trough
         strongest = residual[:, np.abs(height).argmax()] / math.sqrt(variance)
         fitted, share = basis @ coefficients, self.misfit_share(found)
-        return Peak(centre, zeta, covariance, freedom, points, fitted, strongest, height, share)
+        return Resonance(centre, zeta, covariance, freedom, points, fitted, strongest, height, share)
 
     def _size(self, values: np.ndarray) -> Floats:
         return np.sqrt(np.mean(np.abs(values) ** (1 + self.is_complex), axis=1))

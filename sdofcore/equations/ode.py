@@ -72,7 +72,7 @@ def fit_ode(record: Record, *, force: Record | str | None = None) -> OdeFit:
     if samples is not None:
         return _fit_driven(response, samples, notes)
     reading = free_reading(clean(response), (0.0, math.inf))
-    rings, poles = (reading.rings, reading.poles) if reading else ([], [])
+    rings, poles = (reading.rings, reading.poles) if reading and reading.is_free else ([], [])
     guesses = np.log([(abs(pole.s), pole.zeta) for pole in poles]).reshape(-1, 2)
     # The samples before the first crest are the best ones, so the whole record is tried first.
     whole = _fit_decay(response, guesses if rings else _starts(response.values.ravel()), notes)

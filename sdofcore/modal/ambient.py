@@ -42,10 +42,10 @@ class Ambient:
     def fit(self, poles: Sequence[Pole], held: Sequence[Pole]) -> BandFit | None:
         # A narrow peak has few bins to prove itself with, and under knocks several count as one.
         wide = 3 * thresholds.SEARCH_REACH
-        if len(poles) == 1 and poles[0].width < _FEW_BINS * self.bins.step and poles[0].zeta < thresholds.WANDERING:
+        if len(poles) == 1 and poles[0].width < _FEW_BINS * self.bins.step and poles[0].zeta < thresholds.NARROW:
             return self.on_band(poles, held, wide, tolerant=True)
         fit = self.on_band(poles, held, thresholds.SEARCH_REACH, tolerant=True)
-        if fit and len(poles) == 1 and thresholds.SECOND_HEARING < 1 + _margin(fit) / fit.penalty(0) < 2:
+        if fit and len(poles) == 1 and thresholds.RETEST_SHARE < 1 + _margin(fit) / fit.penalty(0) < 2:
             wider = self.on_band(fit.poles if fit.holds(fit.poles[0]) else poles, held, wide, tolerant=True)
             return max(fit, wider or fit, key=_margin)
         return fit
@@ -58,7 +58,7 @@ class Ambient:
 
     def is_clear_from_afar(self, fit: BandFit, held: Sequence[Pole]) -> bool:
         (pole,) = fit.poles
-        wider = pole.zeta < thresholds.BROAD / 3 and self.on_band([pole], held, thresholds.LADDER[2], tolerant=True)
+        wider = pole.zeta < thresholds.LIGHT and self.on_band([pole], held, thresholds.LADDER[2], tolerant=True)
         return bool(wider and _stayed(wider.poles[0], pole, self.bins.step) and wider.is_clear(0))
 
     def ladder(self, found: BandFit, held: Sequence[Pole], reaches: Sequence[float]) -> list[BandFit]:
@@ -118,7 +118,7 @@ def fit_ambient(record: Record, cleaned: Cleaned, limits: Span, progress: Progre
     top = dominant_peak(bins, relative**2)
     known = [line.centre for line in lines] + [pole.centre for fit in fits for pole in fit.poles]
     unproven = None
-    if top and all(abs(centre / top.centre - 1) > thresholds.BROAD for centre in known):
+    if top and all(abs(centre / top.centre - 1) > thresholds.SAME_PEAK for centre in known):
         unproven = model.on_band([top], [], thresholds.LADDER[2], tolerant=True)
         fits += [unproven] if unproven and unproven.holds(unproven.poles[0]) else []
 
@@ -143,7 +143,7 @@ def fit_ambient(record: Record, cleaned: Cleaned, limits: Span, progress: Progre
                 peak = _describe(record, cleaned, fit, index, [] if objections else ladder())
                 peak.objections += objections
                 if fit is unproven:
-                    peak.mode = replace(peak.mode, doubts=(Doubt.FEW_CYCLES, *peak.mode.doubts))
+                    peak.mode = replace(peak.mode, doubts=(Doubt.UNPROVEN, *peak.mode.doubts))
                 # A wider band has placed this pole better, which helps its neighbours too.
                 s = peak.mode.frequency / hertz * complex(-peak.mode.zeta, math.sqrt(1 - peak.mode.zeta**2))
                 peaks[peak] = best[i][index] = replace(pole, s=s)
@@ -152,11 +152,16 @@ def fit_ambient(record: Record, cleaned: Cleaned, limits: Span, progress: Progre
     lock_ambient(bins, peaks)
     energies = [float(np.sum((line.amplitudes * relative) ** 2)) * record.samples / 2 for line in lines]
     strongest = max([*energies, *(peak.energy for peak in peaks)], default=0.0)
+    whole = float(relative**2 @ np.einsum("ij,ij->i", cleaned.values, cleaned.values))
+    unexplained = whole - sum(energies) - sum(peak.energy for peak in peaks)
+    unexplained = unexplained if unexplained > thresholds.MOST * whole else 0.0
     for peak, pole in peaks.items():
         # Some whole multiple of half a periodic source's pace: a stride is two steps.
         if source and math.floor(2 * pole.centre / source[0]) >= 2 * pole.centre / source[1]:
             peak.objections.append(Doubt.PERIODIC)
-        peak.objections = peak.objections or screening.later_objections(peak, peaks, lines, strongest, total, bins)
+        peak.objections = peak.objections or screening.later_objections(
+            peak, peaks, lines, strongest, unexplained, total, bins
+        )
     tones = [line.tone(cleaned.scales, hertz) for line in lines]
     notes = [f"The search stopped at {MOST_POLES} peaks; choose a band to see others."] * (len(peaks) >= MOST_POLES)
     return Findings("ambient", list(peaks), tones, notes, power, bins.step * hertz)

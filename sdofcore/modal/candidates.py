@@ -78,7 +78,7 @@ def dominant_peak(bins: Bins, weights: Floats) -> Pole | None:
     power = bins.power(weights) * bins.usable
     top = 4 + int(np.convolve(power[4:], np.ones(3), "same").argmax())
     below, own, above = np.split(power[top // 3 : 2 * top], [top - top // 4 - top // 3, top + top // 4 + 1 - top // 3])
-    clear = above.size and own.max() > thresholds.CLEARANCE**2 * max(np.median(below), np.median(above))
+    clear = top > 8 and above.size and own.max() > thresholds.DOMINANT_HEIGHT * max(np.median(below), np.median(above))
     return Pole(complex(-1, top) * bins.step) if clear and own.sum() > thresholds.DOMINANT * power[4:].sum() else None
 
 
@@ -211,7 +211,7 @@ def subspace_poles(bins: Complexes, span: Span) -> list[Pole]:
     past, future = np.linalg.cholesky([toeplitz[:half, :half], toeplitz[half:, half:]])
     cross = np.linalg.solve(past, np.linalg.solve(future, toeplitz[half:, :half]).conj().T).conj().T
     vectors, correlations, _ = np.linalg.svd(cross)
-    least = max(thresholds.SUBSPACE_ORDER * math.sqrt(half / count), 2 * thresholds.MODEL_ERROR)
+    least = max(thresholds.SUBSPACE_ORDER * math.sqrt(half / count), thresholds.LEAST_CORRELATION)
     states = min(np.count_nonzero(correlations > least), half - channels)
     if not states:
         return []

@@ -1,45 +1,60 @@
 """The modes of a record that rings down."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from sdofcore._numerics.arrays import Floats
 from sdofcore._numerics.progress import Progress, stage
-from sdofcore.modal import backbone
+from sdofcore.modal import backbone, thresholds
 from sdofcore.modal.candidates import ringing_peaks
 from sdofcore.modal.doubts import Doubt
-from sdofcore.modal.findings import Findings, decays_note
+from sdofcore.modal.findings import Findings, decays_note, unit_shape
 from sdofcore.modal.free import Reading
 from sdofcore.modal.harmonics import lock_decays
 from sdofcore.modal.preprocess import Cleaned
 from sdofcore.modal.results import TimeFit
 from sdofcore.modal.ring_peaks import describe, summed_power
-from sdofcore.modal.ringing import Stretch
+from sdofcore.modal.ringing import Band, RingFit, Stretch
 from sdofcore.modal.search import Pole, Span, search
 from sdofcore.record import Record
 
-_MOST_POINTS, _POINTS_A_CYCLE, _MOST_DRAWN = 50_000, 16, 8
+_MOST_POINTS, _POINTS_A_CYCLE, _MOST_DRAWN, _MOST_POOLED = 50_000, 16, 8, 10
 
 
 def fit_decays(record: Record, cleaned: Cleaned, reading: Reading, limits: Span, progress: Progress) -> Findings:
-    rings, noise = reading.rings, reading.noise
-    stretches = [Stretch(cleaned.values[:, ring.start : ring.stop] / noise[:, None], limits) for ring in rings]
-    main, scales, rate = stretches[0], noise * cleaned.scales, record.sample_rate
-    seeds = ringing_peaks(main.values, main.lengths, limits)
-    seeds = [seed for seed in seeds if not any(seed.repeats(pole, main.resolution) for pole in reading.poles)]
-    fits = search(main, reading.poles + seeds, stage(progress, 0.0, 0.6))
+    rings, noise = reading.rings[:_MOST_POOLED], reading.noise
+    every, rate = cleaned.values / noise[:, None], record.sample_rate
+    whole = Stretch(every[:, rings[0].start : rings[0].stop], limits)
+    used: slice | list[int] = slice(None)
+    fits = _search(main := whole, reading.poles, stage(progress, 0.0, 0.4))
+    if len(noise) > 1 and not _keeps(fits, reading.poles[0]):
+        # A minor axis that picks up other motions has overruled the channel that showed the decay.
+        used = [reading.channel]
+        fits = _search(main := Stretch(whole.values[used], limits), reading.poles, stage(progress, 0.4, 0.6))
+    stretches = [main, *(Stretch(every[used, ring.start : ring.stop], limits) for ring in rings[1:])]
+    scales = (noise * cleaned.scales)[used]
     spans = [(record.start + ring.start / rate, record.start + ring.stop / rate) for ring in rings]
     peaks, tones = describe(record, fits, stretches, spans, scales, stage(progress, 0.6, 1.0))
-    rounding = np.where(noise < cleaned.steps / 2, cleaned.steps / noise, 0.0)
     for peak, (fit, index) in peaks.items():
         peak.energy *= (scales.max() / cleaned.scales.max()) ** 2
-        if np.all(np.abs(fit.poles[index].shape) < rounding / 2):
-            peak.objections.append(Doubt.ROUNDING)
+        if main is not whole:
+            shape = (
+                RingFit(Band(whole, fit.band.length, fit.band.index), fit.poles, fit.held, steps=0).poles[index].shape
+            )
+            peak.mode = replace(peak.mode, complex_shape=unit_shape(shape, noise * cleaned.scales))
+        if len(noise) > 1 and fit.poles[index].repeats(own := reading.poles[0], main.resolution / 4):
+            # Where the channel that showed the decay differs from them all, the interval says so.
+            error = math.hypot(peak.mode.zeta_error, math.log(fit.poles[index].width / own.width) / 2)
+            peak.mode = replace(peak.mode, zeta_error=error)
     lock_decays(peaks)
     drawn = sorted((peak for peak in peaks if not peak.objections), key=lambda peak: -peak.energy)[:_MOST_DRAWN]
     poles = [peaks[peak][0].poles[peaks[peak][1]] for peak in drawn]
     channel = int(np.abs(drawn[0].mode.complex_shape).argmax()) if drawn else 0
+    curve = time_fit(record, cleaned, channel, rings[0].start, rings[0].stop, poles) if drawn else None
+    if curve and _is_rectified(curve, poles[0], rate):
+        drawn[0].mode = replace(drawn[0].mode, doubts=(*drawn[0].mode.doubts, Doubt.DOUBLED))
     return Findings(
         "decay",
         list(peaks),
@@ -47,7 +62,41 @@ def fit_decays(record: Record, cleaned: Cleaned, reading: Reading, limits: Span,
         [decays_note(sorted(spans), record.time_unit)],
         *summed_power(main, scales, rate),
         tuple(sorted(spans)),
-        time_fit=time_fit(record, cleaned, channel, rings[0].start, rings[0].stop, poles) if drawn else None,
+        time_fit=curve,
+    )
+
+
+def _search(stretch: Stretch, known: list[Pole], progress: Progress) -> list[RingFit]:
+    seeds = ringing_peaks(stretch.values, stretch.lengths, stretch.limits)
+    fresh = [seed for seed in seeds if not any(seed.repeats(pole, stretch.resolution) for pole in known)]
+    return search(stretch, known + fresh, progress)
+
+
+def _keeps(fits: list[RingFit], known: Pole) -> bool:
+    """Whether the largest pole in a known one's place still decays as that did."""
+    near = [
+        (fit.energy(i), pole.width)
+        for fit in fits
+        for i, pole in enumerate(fit.poles)
+        if pole.apart(known, fit.band.step / 8) < 1
+    ]
+    return bool(near and 1 / thresholds.SAME_DECAY < max(near)[1] / known.width < thresholds.SAME_DECAY)
+
+
+def _is_rectified(curve: TimeFit, pole: Pole, rate: float) -> bool:
+    """Whether the swing's middle sinks with its amplitude, as that of a pendulum's height or its string's pull does."""
+    times, seen = (curve.times - curve.times[0]) * rate, ~np.isnan(curve.measured)
+    amplitude, phase = backbone.course(pole.parameters, times)
+    rows = np.array([amplitude, amplitude * np.cos(phase), amplitude * np.sin(phase), times / times[-1], times**0])[
+        :, seen
+    ]
+    inverse = np.linalg.pinv(rows @ rows.T)
+    sizes = inverse @ rows @ curve.measured[seen]
+    doubt = thresholds.BEYOND_NOISE * math.sqrt(inverse[0, 0]) * np.std(curve.measured[seen] - sizes @ rows)
+    # The height's middle is the whole amplitude off its rest, and the pull's a third of it.
+    return bool(
+        max(doubt, np.hypot(*sizes[1:3]) / 5) < abs(sizes[0]) < 1.5 * np.hypot(*sizes[1:3])
+        and pole.zeta < thresholds.LIGHT
     )
 
 

@@ -28,11 +28,11 @@ def is_pulse(values: Floats) -> bool:
     middle = np.nanmedian(sample)
     # Most channels are loud most of the time, which a sample shows at once.
     reach = max(np.fmax.reduce(values) - middle, middle - np.fmin.reduce(values))
-    if np.mean(np.abs(sample - middle) > thresholds.MODEL_ERROR * reach) > 3 * thresholds.PULSE_SHARE:
+    if np.mean(np.abs(sample - middle) > thresholds.PULSE_HEIGHT * reach) > 3 * thresholds.PULSE_SHARE:
         return False
     centred = np.nan_to_num(values - middle)
     centred /= np.abs(centred).max() or 1.0
-    loud = np.abs(centred) > thresholds.MODEL_ERROR
+    loud = np.abs(centred) > thresholds.PULSE_HEIGHT
     if not 0 < np.count_nonzero(loud) < thresholds.PULSE_SHARE * values.size:
         return False
     # An amplifier's undershoot adds a long, low tail, which the differences leave out.
@@ -41,7 +41,7 @@ def is_pulse(values: Floats) -> bool:
         each[mask] @ each[mask] > thresholds.PULSE_ENERGY * (each @ each)
         for each, mask in ((centred, loud), (np.diff(centred), edges))
     )
-    return bool(brief and abs(centred[loud].sum()) > thresholds.DRIVEN * np.abs(centred[loud]).sum())
+    return bool(brief and abs(centred[loud].sum()) > thresholds.MOST * np.abs(centred[loud]).sum())
 
 
 def unnamed_force(columns: Floats) -> int | None:
@@ -58,11 +58,11 @@ def unnamed_force(columns: Floats) -> int | None:
     response = int(breadths.argmin())
     first, last = np.searchsorted(np.cumsum(power[response]), power[response].sum() * np.array([0.05, 0.95]))
     around = power[:, first // 2 : last + last // 4 + 2]
-    for force in np.flatnonzero(breadths > thresholds.PLAINLY * breadths[response]):
+    for force in np.flatnonzero(breadths > 2 * breadths[response]):
         pair = transform[[response, force]].astype(complex)
         if (
             around[force].max() < thresholds.FLAT * np.median(around[force])
-            and _coherence(pair, _excited(pair[1])) > thresholds.PULSE_ENERGY
+            and _coherence(pair, _excited(pair[1])) > thresholds.COHERENT
         ):
             return int(force)
     return None
@@ -90,7 +90,7 @@ def fit_forced(
     hits = _hits(used := pushes[start : start + length])
     if hits.size:
         # What lies between a hammer's pulses is noise and its amplifier's undershoot, which drive nothing.
-        pulses = ndimage.binary_dilation(np.abs(used) > thresholds.MODEL_ERROR * scale, iterations=_BLOCK)
+        pulses = ndimage.binary_dilation(np.abs(used) > thresholds.PULSE_HEIGHT * scale, iterations=_BLOCK)
         excited = _excited(fft.rfft(used * pulses))
     else:
         excited = _excited(transform[-1])
@@ -142,7 +142,7 @@ def _hits(force: Floats) -> np.ndarray:
     """Where each of a hammer's hits begins; none for any other force. A bounce belongs to its hit."""
     if not is_pulse(force):
         return np.empty(0, int)
-    starts = runs(np.abs(force) > thresholds.MODEL_ERROR * np.abs(force).max())[:, 0]
+    starts = runs(np.abs(force) > thresholds.PULSE_HEIGHT * np.abs(force).max())[:, 0]
     gaps = np.diff(starts, append=force.size)
     return starts[np.append(True, gaps[:-1] > thresholds.BOUNCE * gaps.max())]
 
@@ -157,7 +157,7 @@ def _lines(force: Floats) -> np.ndarray:
     if tops.size < _FEWEST_LINES:
         return tops[:0]
     midway = power[(tops[:-1] + tops[1:]) // 2] / np.minimum(power[tops[:-1]], power[tops[1:]])
-    return tops if np.quantile(midway, 0.75) < thresholds.MINOR / 2 else tops[:0]
+    return tops if np.quantile(midway, 0.75) < thresholds.BETWEEN_LINES else tops[:0]
 
 
 def _excited(force: Complexes) -> Mask:
@@ -176,7 +176,7 @@ def _rings_after(responses: Floats, hits: np.ndarray) -> bool:
         # There is no time before it, so its end must serve.
         return bool(responses[:, : 2 * reach].var() > 2 * responses[:, -2 * reach :].var())
     sides = [(responses[:, max(at - reach, 0) : at], responses[:, at : at + reach]) for at in hits[hits >= _BLOCK]]
-    return any(after.var(axis=1).sum() > thresholds.PLAINLY * before.var(axis=1).sum() for before, after in sides)
+    return any(after.var(axis=1).sum() > thresholds.SUDDEN_RISE * before.var(axis=1).sum() for before, after in sides)
 
 
 def _coherence(transform: Complexes, excited: Mask) -> float:

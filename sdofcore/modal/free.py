@@ -12,12 +12,12 @@ from sdofcore.modal.candidates import ringing_peaks
 from sdofcore.modal.preprocess import Cleaned
 from sdofcore.modal.ringing import RingFit, Stretch
 from sdofcore.modal.search import Pole, Span, grow
-from sdofcore.modal.stretches import RingDown, Survey, Swing
+from sdofcore.modal.stretches import Octave, RingDown, Survey, Swing
 
 
 @dataclass(frozen=True)
 class Reading:
-    """`rings` read as free, the most telling first. `poles` showed it.
+    """`rings` read as free, the most telling first. `poles` showed it in one `channel`, the strongest first.
 
     `unexplained` is what they left of the first, and a free decay may leave what is `allowed`.
     """
@@ -27,92 +27,120 @@ class Reading:
     unexplained: float
     allowed: float
     noise: Floats
+    channel: int
+    sudden: bool
+
+    @property
+    def is_free(self) -> bool:
+        return self.unexplained < self.allowed
 
 
 def free_reading(cleaned: Cleaned, limits: Span, insist: bool = False) -> Reading | None:
-    """The strongest vibration that decaying sinusoids explain; with `insist`, the one that they explain best."""
-    survey, tried, stronger = Survey(cleaned), list[Reading](), set[float]()
-    peaks = [
-        each for each in survey.strongest_peaks(limits) if np.ptp(cleaned.values[each.channel]) > thresholds.SILENCE
-    ]
-    swing_of = cache(partial(Swing, survey))
+    """The strongest vibration that decaying sinusoids explain.
+
+    Failing that, it is the one that they explain best, if that starts suddenly or we `insist`.
+    """
+    survey, tried = Survey(cleaned), list[Reading]()
+    swing_of, random, judged = cache(partial(Swing, survey)), set[float](), set[float]()
+    peaks = survey.strongest_peaks(limits)
     for peak in peaks:
-        swing = swing_of(peak)
-        # A stronger vibration that is neither free nor a tone speaks for a random force.
-        weight = peak.energy / (peak.energy + sum(energy for energy in stronger if energy > peak.energy))
-        stronger |= {peak.energy} if swing.is_random else set()
-        if not (pieces := swing.pieces):
+        if peak.energy in judged:
             continue
+        pieces = (swing := swing_of(peak)).pieces
+        # A stronger vibration that is neither a tone nor repeated knocks speaks for a random force.
+        weight = peak.energy / (peak.energy + sum(energy for energy in random if energy > peak.energy))
+        if swing.is_random and (len(pieces) < 3 or not swing.starts_at_rest(*pieces[0])):
+            random.add(peak.energy)
         # The partials of one knock beat so irregularly that they can seem to be many knocks.
-        whole = (min(pieces)[0], swing.values.size)
-        if len(pieces) > 1 and swing.force_duration(*whole) < thresholds.KNOCK:
-            pieces = [whole]
+        if len(pieces) > 1 and swing.force_duration(min(pieces)[0], swing.values.size) < thresholds.KNOCK:
+            pieces = [(min(pieces)[0], swing.values.size)]
         # Where knocks overlap, only the whole record resolves the modes that outlast them.
         rivals = (each for each in peaks if each.energy > thresholds.MINOR * peaks[0].energy)
-        overlap = len(pieces) > 1 and any(swing_of(each).overlap > thresholds.OVERLAP for each in rivals)
-        weight *= thresholds.TAIL / 4 if overlap else 1
-        readings = [_reading(survey, swing, pieces, limits, weight, insist)]
-        if len(pieces) > 1 and not (readings[0] and readings[0].unexplained < thresholds.CLEAN):
-            # The largest piece may be the drive, and the next one its free tail.
-            readings.append(_reading(survey, swing, [pieces[1], pieces[0], *pieces[2:]], limits, weight, insist))
-        tried += filter(None, readings)
-        if passed := [each for each in tried if each.unexplained < each.allowed]:
+        if overlap := len(pieces) > 1 and any(swing_of(each).overlap > thresholds.OVERLAP for each in rivals):
+            weight *= thresholds.TAIL / 4
+        # The largest piece may be a drive, and the next one its free tail.
+        for i in range(min(len(pieces), 2)):
+            reading = _reading(survey, swing, [pieces[i], *pieces[:i], *pieces[i + 1 :]], limits, weight, insist)
+            if reading and not _is_fading_source(reading, peak, peaks):
+                tried.append(reading)
+                if reading.unexplained < thresholds.CLEAN or (reading.is_free and len(reading.rings) > 1):
+                    break
+        if passed := [each for each in tried if each.is_free]:
             return min(passed, key=lambda each: each.unexplained * (1 if each is passed[0] else thresholds.CLEANER))
-    return min(tried, key=lambda each: each.unexplained, default=None) if insist else None
+        # Trying channel after channel would let one of them pass by chance.
+        if swing.is_random and (
+            overlap or any(each.channel == peak.channel and each.unexplained < 1 for each in tried)
+        ):
+            judged.add(peak.energy)
+    return min((each for each in tried if insist or each.sudden), key=lambda each: each.unexplained, default=None)
+
+
+def _is_fading_source(reading: Reading, peak: Octave, peaks: list[Octave]) -> bool:
+    """Whether a brief tail ends a sound with harmonics, as a voice has and a driven oscillator has not."""
+    ratios = (max(each.omega / peak.omega, peak.omega / each.omega) for each in peaks if each.channel == peak.channel)
+    harmonic = any(ratio > 1.5 and abs(ratio / round(ratio) - 1) < 3 * thresholds.WANDERING for ratio in ratios)
+    return harmonic and sum(ring.share for ring in reading.rings) < thresholds.MINOR
 
 
 def _allowed(share: float) -> float:
     """The less of the record is free, the likelier it is that a random force merely let it seem so."""
-    return max(
-        thresholds.MOST_UNEXPLAINED * min(share, 1) ** 3, thresholds.CLEAN * min(share / thresholds.TAIL + 1e-9, 1) ** 3
-    )
+    tail = thresholds.CLEAN * min(share / thresholds.TAIL + 1e-9, 1) ** 3
+    return max(thresholds.MOST_UNEXPLAINED * min(share, 1) ** 3, tail)
 
 
 def _reading(
     survey: Survey, swing: Swing, pieces: list[tuple[int, int]], limits: Span, weight: float, insist: bool
 ) -> Reading | None:
     """The best stretch of the first piece, and the other pieces that its poles explain as well."""
-    (first, last), omega = pieces[0], swing.peak.omega
-    if not (whole := swing.whole(first, last)):
+    if not (whole := swing.whole(*pieces[0])):
         return None
     others = [ring for piece in pieces[1:] if (ring := swing.whole(*piece))]
     repeats = sum(ring.share for ring in others)
-    struck = weight * (whole.share + repeats) > thresholds.MOST and swing.is_struck(first, last)
-    parts = {ring: misfit for ring, misfit in swing.falling(first, last) if misfit < 1}
+    from_rest = weight * (whole.share + repeats) > thresholds.MOST and swing.starts_at_rest(*pieces[0])
+    duration = swing.force_duration(*pieces[0]) if from_rest else 1.0
+    struck = duration < thresholds.KNOCK
+    parts = {ring: misfit for ring, misfit in swing.falling(*pieces[0]) if misfit < 1}
     hopes = [*parts.items(), (whole, swing.unpredictable(whole))]
     if not (struck or insist or any(misfit < 5 * _allowed(weight * (ring.share + repeats)) for ring, misfit in hopes)):
         return None
-
-    def values(ring: RingDown) -> Floats:
-        return swing.cleaned.values[swing.peak.channel, ring.start : ring.stop] / swing.noise
-
-    # A recording may be faded out, and a hand or a hammer may still be acting in the first cycles.
-    rings = [whole, *(replace(whole, stop=ring.stop) for ring in parts if ring.share > thresholds.MOST)]
-    later = [replace(rings[-1], start=whole.start + round(cycles * math.tau / omega)) for cycles in (1, 3)]
-    rings += [ring for ring in later if 4 * (ring.start - whole.start) < ring.stop - whole.start]
-    early, fits = set(rings), list[tuple[float, float, RingDown, list[Pole]]]()
-    for ring in dict.fromkeys([*rings, *parts]):
-        # A later start loses the modes that die soonest, so it must be much cleaner.
-        handicap = 1 if ring.start == whole.start else thresholds.CLEANER
-        if handicap > 1 and min(fits)[1] < (
-            thresholds.CLEAN if ring in early or not struck else thresholds.KNOCK_UNEXPLAINED
-        ):
-            continue
-        left, poles = _fit_free(values(ring), omega, limits, ring.share + repeats > thresholds.MOST)
-        # An end that the envelope rejects is kept only if the fit is far better with it, as it is for beats.
-        handicap *= thresholds.CLEANER**2 if ring == whole and rings[-1].stop < whole.stop else 1
-        fits.append((handicap * left / _allowed(ring.share + repeats), left, ring, poles))
-        fits.sort(key=lambda each: each[0])
-        del fits[1:]
-    _, left, ring, poles = fits[0]
+    left, ring, poles = _best_stretch(swing, whole, list(parts), limits, struck, repeats)
     if not poles:
         return None
-    delay = ring.start - whole.start if ring in early else 0
+    # Whatever still acted at this start acts at the others.
+    delay = 0 if ring in parts else ring.start - whole.start
     others = [replace(each, start=each.start + min(delay, (each.stop - each.start) // 2)) for each in others]
-    alike = [each for each in others if _left_by(poles, values(each), limits) < thresholds.KNOCK_UNEXPLAINED]
+    alike = [each for each in others if _left_by(poles, swing.samples(each), limits) < thresholds.HOPELESS]
     share = weight * (ring.share + sum(each.share for each in alike))
     allowed = thresholds.KNOCK_UNEXPLAINED if struck and share > thresholds.MOST else _allowed(share)
-    return Reading([ring, *alike], poles, left, allowed, survey.noise)
+    places = (round(end / swing.step) for end in (ring.start, ring.stop))
+    if not struck and thresholds.CLEAN < left < allowed and swing.force_duration(*places) > thresholds.KNOCK:
+        # A force that goes on acting, as in a burst, rules out all but the cleanest fit.
+        allowed = thresholds.CLEAN
+    sudden = duration < 2 * thresholds.KNOCK and swing.is_random and ring.share > thresholds.MOST
+    return Reading([ring, *alike], poles, left, allowed, survey.noise, swing.peak.channel, sudden)
+
+
+def _best_stretch(
+    swing: Swing, whole: RingDown, parts: list[RingDown], limits: Span, struck: bool, repeats: float
+) -> tuple[float, RingDown, list[Pole]]:
+    """Of a piece and its `parts`, the one that leaves least for its share: what it leaves, itself, and its poles."""
+    # A recording may be faded out, and a hand or a hammer may still be acting in the first cycles.
+    rings = [whole, *(replace(whole, stop=ring.stop) for ring in parts if ring.share > thresholds.MOST)]
+    later = [replace(rings[-1], start=whole.start + round(cycles * math.tau / swing.peak.omega)) for cycles in (1, 3)]
+    rings += [ring for ring in later if 4 * (ring.start - whole.start) < ring.stop - whole.start]
+    least, best = math.inf, (math.inf, whole, list[Pole]())
+    for ring in dict.fromkeys([*rings, *parts]):
+        enough = thresholds.KNOCK_UNEXPLAINED if struck and ring not in rings else thresholds.CLEAN
+        if ring.start > whole.start and best[0] < enough:
+            continue
+        share = ring.share + repeats
+        left, poles = _fit_free(swing.samples(ring), swing.peak.omega, limits, share > thresholds.MOST)
+        # A later start loses the modes that die soonest, so it must be much cleaner. An end that the envelope
+        # rejects must be cleaner still, as it is where beats misled the envelope.
+        handicaps = (ring.start > whole.start) + 2 * (ring == whole and rings[-1].stop < whole.stop)
+        if (cost := thresholds.CLEANER**handicaps * left / _allowed(share)) < least:
+            least, best = cost, (left, ring, poles)
+    return best
 
 
 def _left_by(poles: list[Pole], values: Floats, limits: Span) -> float:
@@ -130,9 +158,10 @@ def _fit_free(values: Floats, omega: float, limits: Span, most: bool) -> tuple[f
     fit = grow(stretch, [seeds[0], *close], [], [pole for pole in seeds[1:] if pole not in close])
     if not fit or not any(omega / 2 < pole.centre < 2 * omega for pole in fit.poles):
         return math.inf, []
-    if not fit.falls(max(range(len(fit.poles)), key=fit.energy)):
+    main, *_ = order = sorted(range(len(fit.poles)), key=fit.energy, reverse=True)
+    if not fit.falls(main) or fit.poles[main].centre * values.size < math.tau * thresholds.FEWEST_CYCLES:
         return math.inf, []
-    return _unexplained(fit, thresholds.SLIGHT_FALL * most), [each.shapeless() for each in fit.poles]
+    return _unexplained(fit, thresholds.SLIGHT_FALL * most), [fit.poles[i].shapeless() for i in order]
 
 
 def _unexplained(fit: RingFit, least_fall: float) -> float:

@@ -73,8 +73,8 @@ def _mark_images(peaks: Mapping[Peak, Pole], resolution: float) -> None:
         ratio = abs(math.log(pole.width / parent.width))
         if (
             peak.energy < thresholds.IMAGE_ENERGY * source.energy
-            and gaps.min() < min(thresholds.DISAGREEMENT * doubt, thresholds.WANDERING * parent.centre) + parent.sweep
-            and ratio < math.log(thresholds.FADE) + math.hypot(mode.zeta_error, source.mode.zeta_error)
+            and gaps.min() < min(thresholds.DISAGREEMENT * doubt, thresholds.IMAGE_PLACE * parent.centre) + parent.sweep
+            and ratio < math.log(thresholds.IMAGE_DECAY) + math.hypot(mode.zeta_error, source.mode.zeta_error)
         ):
             peak.objections.append(Doubt.IMAGE)
 

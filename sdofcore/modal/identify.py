@@ -3,13 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from sdofcore._numerics.checks import one_of, pair
 from sdofcore._numerics.progress import Progress, silent, stage
 from sdofcore.errors import RefusalError
-from sdofcore.modal.forced import fit_forced, is_narrow, unnamed_force
+from sdofcore.modal.doubts import Doubt
+from sdofcore.modal.forced import fit_forced, is_narrow, is_pulse, unnamed_force
 from sdofcore.modal.preprocess import MIN_SAMPLES, clean
 from sdofcore.modal.reading import fit_unforced
 from sdofcore.modal.results import KINDS, Identification
@@ -20,6 +22,8 @@ from sdofcore.sensors import clearer_sensor
 
 MAX_CHANNELS = 256
 _FEWEST_BINS = 10
+# Among equally many channels, the quantity that drifts least is taken, whatever their order.
+_PREFERRED = (None, "displacement", "velocity", "acceleration")
 
 
 def identify(
@@ -42,7 +46,7 @@ def identify(
         kind: "ambient", "decay" or "forced", to say what the record is. By default the data decide.
         progress: Is called with the share done, and may raise to cancel.
     """
-    report = progress or silent
+    report = _rising(progress or silent)
     report(0.0)
     if kind is not None:
         one_of("kind", kind, tuple(KINDS))
@@ -59,27 +63,44 @@ def identify(
     chosen = _force_channel(record, force)
     if kind == "forced" and chosen is None:
         raise ValueError("a forced test needs its force, and no channel is known to be one; say which it is")
-    pushes = None if chosen is None else record.channel(chosen)
-    record, notes = _responses(record, chosen)
+    found, later = None, stage(report, 0.1, 1.0)
+    responses, notes = _responses(record, chosen)
     span = None if band is None else _band(record, band)
     low, high = (math.tau * end / record.sample_rate for end in span or (0.0, math.inf))
-    found, later = None, stage(report, 0.1, 1.0)
-    narrow = pushes is not None and kind is None and is_narrow(pushes.values.ravel())
-    if pushes is not None and kind in (None, "forced") and not narrow:
-        # A hit's first instant looks like a spike in the response.
-        cleaned = clean(record, despike=False)
-        found = fit_forced(record, cleaned, pushes, (low, high), kind == "forced", later)
-    if not found:
-        if pushes is not None:
+    if chosen is not None:
+        pushes = record.channel(chosen)
+        narrow = kind is None and is_narrow(pushes.values.ravel())
+        if kind in (None, "forced") and not narrow:
+            # A hit's first instant looks like a spike in the response.
+            cleaned = clean(responses, despike=False)
+            found = fit_forced(responses, cleaned, pushes, (low, high), kind == "forced", later)
+        if force is None and not pushes.quantity and not is_pulse(pushes.values.ravel()) and kind != "forced":
+            # Only its spectrum spoke for it, so it stays a response unless it explains some mode.
+            if not (found and found.has_modes):
+                found, (responses, notes) = None, _responses(record, None)
+            for peak in found.peaks if found and responses.channels > 1 else ():
+                peak.mode = replace(peak.mode, doubts=(*peak.mode.doubts, Doubt.GUESSED_FORCE))
+        elif not found:
             reason = "which acts at one frequency only" if narrow else "which does not drive the response"
             reason = f"since the record was said to be {KINDS[kind]}" if kind else reason
             notes.append(f"Left out the force {pushes.names[0]!r}, {reason}.")
-        cleaned = clean(record)
-        report(0.1)
-        found = fit_unforced(record, cleaned, (low, high), kind, later)
-    result = select(record, found, span, notes + cleaned.notes)
+    if not found:
+        cleaned = clean(responses)
+        found = fit_unforced(responses, cleaned, (low, high), kind, later)
+    result = select(responses, found, span, notes + cleaned.notes)
     report(1.0)
     return result
+
+
+def _rising(progress: Progress) -> Progress:
+    """A reading that is tried after another must not turn the bar back."""
+    most = 0.0
+
+    def report(share: float) -> None:
+        nonlocal most
+        progress(most := max(most, share))
+
+    return report
 
 
 def _with_force(record: Record, force: Record) -> Record:
@@ -148,7 +169,7 @@ def _responses(record: Record, force: int | None) -> tuple[Record, list[str]]:
     # A known quantity comes before any number of unknown columns, which may be temperatures or counters.
     counts = Counter(record.quantities[i] for i in live)
     clearer = clearer_sensor(record, live)
-    quantity = clearer or max(counts, key=lambda each: (each is not None, counts[each]))
+    quantity = clearer or max(counts, key=lambda each: (each is not None, counts[each], _PREFERRED.index(each)))
     for i in live:
         if record.quantities[i] != quantity:
             is_rival = clearer and record.quantities[i] in ("velocity", "acceleration")

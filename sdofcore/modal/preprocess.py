@@ -78,6 +78,8 @@ def clean(record: Record, *, despike: bool = True) -> Cleaned:
         tally["bridged"], most = max(tally["bridged"], where.size - clipped.size), max(most, where.size)
     values[:, ~seen] = 0.0
     notes = [text.format(tally[kind]) for kind, text in _NOTES.items() if tally[kind] > 0]
+    if scales.max() < (step := steps[scales.argmax()]) < np.ptp(values[scales.argmax()]) * scales.max() / 1.5:
+        notes.append(f"The samples are rounded to steps of {step:.3g}, which is coarse beside the motion.")
     if not seen.all():
         notes.append(f"Long gaps take {1 - seen.mean():.1%} of the record; the fits allow for them.")
     return Cleaned(values, scales, steps / scales, seen, min(most / seen.sum(), 0.9), notes, trends)
@@ -248,7 +250,7 @@ def _despike(channel: Floats, seen: Mask, rng: np.random.Generator) -> int:
         surprise = np.abs(np.convolve(channel, np.convolve(whitener, whitener[::-1] / norm), "same"))
         # Where one predictor suits only part of a record, its errors are not white, and usual surprises are larger.
         usual = max(typical, float(np.median(surprise[:: surprise.size // _ROWS + 1])) / 0.6745)
-        suspects = np.flatnonzero(surprise > thresholds.SPIKE_DEVIATIONS * usual)
+        suspects = np.flatnonzero(surprise > thresholds.BEYOND_NOISE * usual)
         suspects = suspects[(suspects >= 2 * order) & (suspects < surprise.size - 2 * order)]
         spikes = np.zeros(channel.size, bool)
         for part in np.array_split(suspects, suspects.size // 20_000 + 1):

@@ -9,6 +9,7 @@ from sdofcore._numerics.progress import Progress
 from sdofcore.modal import thresholds
 from sdofcore.modal.ambient import fit_ambient
 from sdofcore.modal.decay import fit_decays, time_fit
+from sdofcore.modal.doubts import Doubt
 from sdofcore.modal.findings import Findings
 from sdofcore.modal.free import free_reading
 from sdofcore.modal.preprocess import Cleaned
@@ -29,7 +30,7 @@ def fit_unforced(record: Record, cleaned: Cleaned, limits: Span, kind: str | Non
     if transient and transient.is_brief and transient.falls and (transient.oscillates or not insist):
         return _with_rest(record, cleaned, transient, limits, progress)
     reading = free_reading(cleaned, limits, insist)
-    found = fit_decays(record, cleaned, reading, limits, progress) if reading else None
+    found = fit_decays(record, cleaned, reading, limits, progress) if reading and (reading.is_free or insist) else None
     if found and found.has_modes:
         return _with_steady(record, cleaned, found)
     if insist:
@@ -37,8 +38,13 @@ def fit_unforced(record: Record, cleaned: Cleaned, limits: Span, kind: str | Non
     if transient and (transient.falls or insist):
         return describe_transient(record, cleaned, transient)[0]
     if not (found and (found.tones or insist)):
-        # The search has had its share of the progress.
-        found = fit_ambient(record, cleaned, limits, (lambda _: progress(1.0)) if found else progress)
+        found = fit_ambient(record, cleaned, limits, progress)
+    periodic = any(Doubt.PERIODIC in peak.objections for peak in found.peaks)
+    known = [peak for peak in found.peaks if peak.is_mode and peak.mode.zeta_error < thresholds.UNKNOWN_DAMPING / 2]
+    if reading and not (reading.is_free or insist or known) and reading.unexplained < 1 and not periodic:
+        # A brief, rough knock is no ambient vibration either, and then its rough fit as a decay says more.
+        rough = fit_decays(record, cleaned, reading, limits, progress)
+        found = rough if rough.has_modes else found
     return _with_steady(record, cleaned, found, transient)
 
 
@@ -46,14 +52,18 @@ def _with_rest(record: Record, cleaned: Cleaned, transient: Transient, limits: S
     """A transient, with any modes that ring on top of it and are not merely its misfit."""
     found, energy, rest = describe_transient(record, cleaned, transient)
     least = thresholds.FAINT * energy
-    if (cleaned.scales / cleaned.scales.max()) ** 2 @ np.sum(rest.values**2, axis=1) < least:
+    left = (cleaned.scales / cleaned.scales.max()) ** 2 @ np.sum(rest.values**2, axis=1)
+    slowest = thresholds.FASTER_MODE * math.exp(transient.motions[0].x[0]) if found.peaks else 0.0
+    limits = max(limits[0], slowest), limits[1]
+    if left < least or limits[0] > min(limits[1], math.pi) / 2:
         return found
-    reading = free_reading(rest, limits)
-    more = (
-        fit_decays(record, rest, reading, limits, progress) if reading else fit_ambient(record, rest, limits, progress)
-    )
-    slowest = thresholds.SAME_POLE * max((peak.mode.frequency for peak in found.peaks), default=0.0)
-    peaks = [peak for peak in more.peaks if peak.is_mode and peak.energy > least and peak.mode.frequency > slowest]
+    if (reading := free_reading(rest, limits)) and reading.is_free:
+        more = fit_decays(record, rest, reading, limits, progress)
+    elif left > energy or not found.peaks:
+        more = fit_ambient(record, rest, limits, progress)
+    else:
+        return found
+    peaks = [peak for peak in more.peaks if peak.is_mode and peak.energy > least]
     if peaks and not found.peaks:
         return replace(more, peaks=peaks, notes=[*more.notes, found.notes[-1]])
     return replace(found, peaks=[*found.peaks, *peaks])

@@ -47,12 +47,11 @@ def describe(
         again = [_refit(stretch, free, fixed, REACH) if free else None for stretch in stretches[1:]]
         band = main.band(fit.poles, whole=True)
         shown = RingFit(band, fit.poles, held, steps=0) if band and sound and band.length != fit.band.length else fit
-        alone = _in_largest_channel(fit, held, scales) if sound else None
         for index, pole in enumerate(fit.poles):
             if fit.falls(index):
                 place = sound.index(index) if index in sound else None
                 others = [_seen_again(pole, each, place, rate) for each in again]
-                peak = _peak(record, fit, index, ladder, others, alone, shown, spans, scales)
+                peak = _peak(record, fit, index, ladder, others, shown, spans, scales)
                 peak.objections += objections[index]
                 peaks[peak] = fit, index
             elif not objections[index]:
@@ -99,10 +98,11 @@ def _objections(fit: RingFit, index: int, energies: Mapping[Pole, float]) -> lis
     pole, stretch, strongest = fit.poles[index], fit.band.stretch, max(energies.values())
     if energies[pole] < thresholds.DYNAMIC_RANGE * strongest:
         return [Doubt.ARTEFACT]
-    if fault := _peak_fault(fit, index):
+    # A ring-down was chosen for how well its strongest pole fits, so that one is the answer, whatever its doubts.
+    if (fault := _peak_fault(fit, index)) and (energies[pole] < strongest or stretch.force is not None):
         return [fault]
-    if stretch.is_sparse and pole.width < stretch.resolution / 2:
-        return [Doubt.BETWEEN_LINES]
+    if energies[pole] < thresholds.MINOR * strongest and pole.zeta > thresholds.BROAD and stretch.force is None:
+        return [Doubt.WEAK_AND_BROAD]
 
     def height(of: Pole, at: Pole = pole) -> float:
         """Of one pole's own peak, at another's frequency."""
@@ -111,15 +111,14 @@ def _objections(fit: RingFit, index: int, energies: Mapping[Pole, float]) -> lis
 
     reach = max(2 * REACH, thresholds.SURROUNDINGS / pole.zeta)
     stronger = [other for other, energy in energies.items() if energy > energies[pole]]
+    far_stronger = [other for other in stronger if energies[other] > thresholds.STRONGER * energies[pole]]
     if any(
-        abs(other.centre - pole.centre) < reach * pole.width
-        and energies[other] > thresholds.PLAINLY * energies[pole]
-        and height(pole) < thresholds.CLEARANCE * height(other)
-        for other in stronger
+        abs(other.centre - pole.centre) < reach * pole.width and height(pole) < thresholds.CLEARANCE * height(other)
+        for other in far_stronger
     ):
         return [Doubt.FLANK]
-    near = (other for other in stronger if pole.apart(other, stretch.resolution) < thresholds.SEARCH_REACH)
-    if fit.is_poor(index) and any(height(other, other) > thresholds.PLAINLY * height(pole) for other in near):
+    near = (other for other in far_stronger if pole.apart(other, stretch.resolution) < thresholds.SEARCH_REACH)
+    if fit.is_poor(index) and any(height(other, other) > thresholds.STRONGER * height(pole) for other in near):
         return [Doubt.ECHO]
     wide = energies[pole] < thresholds.MINOR * strongest and stretch.band([pole], reach)
     if wide and RingFit(wide, [pole], stronger, steps=0).is_in_reverberation():
@@ -141,15 +140,6 @@ def _refit(stretch: Stretch, poles: Sequence[Pole], held: Sequence[Pole], reach:
     return fit if kept else None
 
 
-def _in_largest_channel(fit: RingFit, held: Sequence[Pole], scales: Floats) -> RingFit | None:
-    """A main pole of several channels again, in the one that it moves most. A minor axis picks up other motions."""
-    stretch, (pole, *rest) = fit.band.stretch, fit.poles
-    if rest or scales.size == 1 or stretch.force is not None or fit.energy(0) < thresholds.MINOR * stretch.energy:
-        return None
-    largest = Stretch(stretch.values[[np.abs(pole.shape * scales).argmax()]], stretch.limits)
-    return _refit(largest, fit.poles, held, REACH)
-
-
 def _estimate(fit: RingFit, index: int, rate: float) -> tuple[Estimate, float]:
     return uncertainty.estimate_of(fit.poles[index].s, fit.covariance(index), rate, fit.freedom)
 
@@ -160,7 +150,6 @@ def _peak(
     index: int,
     ladder: Sequence[RingFit],
     others: Sequence[Estimate | None],
-    alone: RingFit | None,
     shown: RingFit,
     spans: Sequence[Span],
     scales: Floats,
@@ -168,10 +157,7 @@ def _peak(
     """`ladder` holds `fit` and its like on other bands, and `others` are the estimates from the other stretches."""
     rate, hertz, chosen = record.sample_rate, record.sample_rate / math.tau, ladder.index(fit)
     estimates, correlations = zip(*(_estimate(each, index, rate) for each in ladder), strict=True)
-    first = uncertainty.widened(estimates[chosen], estimates[:chosen] + estimates[chosen + 1 :])
-    if alone and uncertainty.disagree(largest := _estimate(alone, 0, rate)[0], first):
-        first = uncertainty.widened(largest, [first])
-    each = [first, *others]
+    each = [uncertainty.widened(estimates[chosen], estimates[:chosen] + estimates[chosen + 1 :]), *others]
     if len(seen := [single for single in each if single]) > 2:
         # A knock on the sensor itself rings near the mode, but not within its peak.
         usual, zeta = np.median([(single.frequency, single.zeta) for single in seen], axis=0)
@@ -181,7 +167,9 @@ def _peak(
         ]
     best, scattered = uncertainty.pooled([single for single in each if single])
     best = replace(best, zeta_error=math.hypot(best.zeta_error, thresholds.FINEST_DAMPING))
-    doubts = [Doubt.DECAYS_DISAGREE] * scattered + [Doubt.POOR_FIT] * fit.is_poor(index)
+    doubts = [Doubt.DECAYS_DISAGREE] if scattered else []
+    if fit.is_poor(index):
+        doubts.append(Doubt.POOR_FIT)
     bands = [(other.band.span[0] * hertz, other.band.span[1] * hertz) for other in ladder]
     # The bands are those of one fit, so they say nothing of an estimate that other fits have moved.
     moved = best.zeta != estimates[chosen].zeta
@@ -193,9 +181,11 @@ def _peak(
     elif curve:
         # Which amplitude is the middle one depends a little on where the record ends.
         near = replace(
-            best, frequency=curve.frequency[_BACKBONE_POINTS // 2 + 1], zeta=curve.zeta[_BACKBONE_POINTS // 2 + 1]
+            best, frequency=curve.frequency[_BACKBONE_POINTS // 2 + 2], zeta=curve.zeta[_BACKBONE_POINTS // 2 + 2]
         )
         best = uncertainty.widened(best, [near])
+    if curve and max(ends := np.quantile(curve.zeta, [0.1, 0.9])) > 2 * min(ends):
+        doubts.append(Doubt.VARIES)
     order = np.argsort([start for start, _ in spans])
     weights = scales / scales.max() / shown.weights
     clearest = np.arange(weights.size) == np.abs(shown.own(index)).max(axis=1).argmax()
@@ -227,8 +217,10 @@ def _curve(fit: RingFit, index: int, weights: Floats, scales: Floats, rate: floa
     along = (fit.residual[channel] * np.exp(-1j * np.angle(model[channel]))).real * np.sqrt(
         2 * np.repeat(counts, counts)
     )
+    # Not the mean, which a misfit at the peak would raise far above the noise.
+    floor = np.quantile(np.abs(fit.residual) ** 2, 0.3, axis=1, keepdims=True) / -math.log(0.7)
     unit = weights**2 * findings.density_unit(scales, rate)
-    rows = [band.omega * rate / math.tau, unit @ np.abs(measured) ** 2, unit @ (np.abs(model) ** 2 + 1), along]
+    rows = [band.omega * rate / math.tau, unit @ np.abs(measured) ** 2, unit @ (np.abs(model) ** 2 + floor), along]
     means = np.add.reduceat(rows, starts, axis=1) / counts
     # Several hits comb the force's spectrum, so the response is shown as an even force of that power would make it.
     force = np.add.reduceat(np.abs(band.inputs[-1]) ** 2, starts) / counts + 1e-300
@@ -256,9 +248,12 @@ def _backbone(fit: RingFit, index: int, estimate: Estimate, scales: Floats, rate
     small = math.hypot(parameters[backbone.OMEGA], parameters[backbone.VISCOUS])
     # The law is averaged over a cycle, which leaves out a shift of the order of ζ² for any loss but the viscous one.
     variance += ((small * zeta.max() ** 2 - parameters[backbone.VISCOUS] ** 2 / small) / 2) ** 2
+    # A step beyond the smallest swing that is within its own doubt is not taken.
+    if (beyond := (small - abs(poles[0])) ** 2) < 4 * variance:
+        small, variance = float(abs(poles[0])), variance + beyond / 4
     energy = float(np.sum(np.abs(fit.own(index)) ** 2))
     named = problem.supported(thresholds.LAW_TOLERANCE**2 * energy) if pole.law else terms
-    if not {0, 2} & set(named) and np.ptp(poles.real) > -thresholds.MODEL_ERROR * poles.real.mean():
+    if not {0, 2} & set(named) and np.ptp(poles.real) > -thresholds.VISIBLE_CHANGE * poles.real.mean():
         # However little the envelope shows it, a decay rate that visibly changes is not viscous alone.
         named = terms
     return Backbone(

@@ -9,6 +9,7 @@ import copy
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from typing import Self
 
@@ -16,6 +17,7 @@ import numpy as np
 from scipy import fft
 
 from sdofcore._numerics.arrays import Complexes, Floats
+from sdofcore._numerics.least_squares import DampedSteps
 from sdofcore.modal import backbone, thresholds
 from sdofcore.modal.backbone import OMEGA, TERMS, VISCOUS, Law, Linearised
 from sdofcore.modal.preprocess import NOISE_FLOOR
@@ -44,16 +46,12 @@ class Stretch:
             self.lengths.append(fft.prev_fast_len(self.lengths[-1] // 2, real=True))
         self.resolution = math.pi / self.lengths[0]
         self.energy = float(np.einsum("ij,ij", values, values))
-        self._lines: np.ndarray | None = None
+        self.lines: np.ndarray | None = None
         self._transforms: dict[int, Complexes] = {}
-
-    @property
-    def is_sparse(self) -> bool:
-        return self._lines is not None
 
     def keep_to(self, lines: np.ndarray) -> None:
         """Fit only these bins of the whole length, which then resolve no more than their spacing."""
-        self._lines, self.resolution = lines, self.resolution * float(np.median(np.diff(lines)))
+        self.lines, self.resolution = lines, self.resolution * float(np.median(np.diff(lines)))
 
     def transform(self, length: int) -> Complexes:
         """Of the first so many samples of each channel, and last of the force."""
@@ -89,7 +87,7 @@ class Stretch:
         low = max(min(pole.centre - margin for pole, margin in zip(poles, margins, strict=True)), self.limits[0])
         high = min(max(pole.centre + margin for pole, margin in zip(poles, margins, strict=True)), self.limits[1])
         index = np.arange(max(math.ceil(low / step + 0.5), 1), min(math.floor(high / step + 0.5), (length + 1) // 2))
-        index = index if self._lines is None else np.intersect1d(index, self._lines)
+        index = index if self.lines is None else np.intersect1d(index, self.lines)
         return Band(self, length, index) if index.size >= 3 * len(poles) + 5 else None
 
     def fit(self, poles: Sequence[Pole], held: Sequence[Pole]) -> "RingFit | None":
@@ -208,7 +206,12 @@ class RingFit:
         self.band, width = band, band.span[1] - band.span[0]
         middle = sum(band.span) / 2
         # The strongest swing comes first. If its frequency drifts, it makes harmonics that drift as well.
-        self._drifts = any(pole.law and pole.sweep > thresholds.MODEL_ERROR * pole.width for pole in held[:1])
+        self._drifts = any(
+            pole.law
+            and pole.sweep > thresholds.VISIBLE_CHANGE * pole.width
+            and band.span[0] < round(middle / pole.centre) * pole.centre < band.span[1]
+            for pole in held[:1]
+        )
         near = [pole for pole in held if abs(pole.centre - middle) < 1.5 * width + 3 * pole.width + pole.sweep]
         self.held = sorted(near, key=lambda pole: abs(pole.centre - middle))[: min(_MOST_HELD, band.index.size // 6)]
         fixed = np.vstack([band.baseline(), *(band.columns(pole.parameters) for pole in self.held)])
@@ -225,25 +228,24 @@ class RingFit:
         self.freedom = max(
             2 * self.band.index.size - len(self._fixed) - len(self._best.basis) - sum(map(len, self._terms)), 2
         )
-        damping = 1e-3
+        descent = DampedSteps(factor=8, least=1e-9, least_retry=0.01, attempts=6)
         for number in range(steps if poles else 0):
             if number in (1, 3):
                 self._reweigh()
             normal, gradient = self._normal_equations(self._terms)
             scale = np.sqrt(np.abs(np.diag(normal))) + 1e-150
-            for _ in range(6):
-                step = np.linalg.solve(normal / np.outer(scale, scale) + damping * np.eye(scale.size), gradient / scale)
-                trial = self._solve(self._moved(step / scale))
-                if trial.energy < self._best.energy:
-                    break
-                damping = max(8 * damping, 0.01)
-            else:
+            normal, attempt = normal / np.outer(scale, scale), partial(self._attempt, scale)
+            if not (taken := descent.take(normal, gradient / scale, self._best.energy, attempt)):
                 break
-            gained, self._best, damping = 1 - trial.energy / self._best.energy, trial, max(damping / 10, 1e-9)
+            gained, self._best = 1 - taken[0] / self._best.energy, taken[1]
             if (gained * self.freedom < 0.05 or gained < 1e-4) and number:
                 break
         self._reweigh()
         self.poles = [self._pole(i, pole) for i, pole in enumerate(poles)]
+
+    def _attempt(self, scale: Floats, step: Floats) -> tuple[float, _Solution]:
+        trial = self._solve(self._moved(step / scale))
+        return trial.energy, trial
 
     def _weigh(self, weights: Floats) -> None:
         self.weights = weights
@@ -300,7 +302,7 @@ class RingFit:
         times = np.linspace(0, self.band.stretch.lengths[0], 200)
         # The amplitude at which the swing sinks into the noise of its own band.
         noise = math.sqrt(self.band.index.size / self.band.length) * 2 / (np.linalg.norm(shape * self.weights) + 1e-150)
-        law = Law(row, terms, min(max(backbone.envelope(row, times)[-1], noise, 0.03), 0.9))
+        law = Law(row, terms, min(max(backbone.envelope(row, times)[-1], noise, 0.03), 0.995))
         return Pole(complex(min(law.middle.real, -1e-300), law.middle.imag), shape, law, law.sweep)
 
     def amplitudes(self, index: int) -> Complexes:
@@ -361,7 +363,7 @@ class RingFit:
     def is_poor(self, index: int) -> bool:
         """Whether a pole's peak is left with a misfit that is neither slight nor noise."""
         own, left, usual, count = self.near(index)
-        return left - usual * count > thresholds.MODEL_ERROR**2 * own and left > thresholds.PLAINLY * usual * count
+        return left - usual * count > thresholds.MODEL_ERROR**2 * own and left > thresholds.ABOVE_NOISE * usual * count
 
     def left_by(self, index: int, rival: Complexes) -> float:
         """The energy left in a pole's peak if the transform `rival` takes its place."""
@@ -380,6 +382,9 @@ class RingFit:
     def noise(self, index: int) -> float:
         """The noise power that a pole competes with: more than the band's where its own peak is fitted badly."""
         _, left, usual, count = self.near(index)
+        if self.band.stretch.lines is not None:
+            # A periodic force's distortion gathers on the few lines of the peak, and does not average out.
+            return self._level(index) + 4 * left / count
         return self._level(index) + 2 * max(left / count - usual * (1 + 3 / math.sqrt(count)), 0.0)
 
     def _believed(self) -> Floats:
@@ -392,7 +397,10 @@ class RingFit:
     def is_improvable(self) -> bool:
         """Whether a richer model could earn its penalty, by explaining more than a trifle of the whole record."""
         excess = float(np.sum(self._believed() * np.abs(self.residual) ** 2)) - self.freedom * len(self.weights) / 2
-        return excess > penalty(1, 0) and self._energy(self.residual) > thresholds.TRIFLE * self.band.stretch.energy
+        return (
+            excess > penalty(1, 0)
+            and self._energy(self.residual) > thresholds.NEGLIGIBLE_ENERGY * self.band.stretch.energy
+        )
 
     def _refitted(self, poles: Sequence[Pole], steps: int = _MOST_STEPS) -> Self:
         other = copy.copy(self)
@@ -457,12 +465,14 @@ class RingFit:
         """Whether a main pole leaves more than the channels' noise. A law mends even what would buy no second pole."""
         energy, left = self.energy(index), self._energy(self.residual)
         is_main = energy > thresholds.MINOR * self.band.stretch.energy
-        return is_main and left > max(thresholds.TRIFLE * energy, 2 * thresholds.PLAINLY * self.residual.size)
+        return is_main and left > max(
+            thresholds.NEGLIGIBLE_ENERGY * energy, 2 * thresholds.ABOVE_NOISE * self.residual.size
+        )
 
     def may_bend(self, index: int) -> bool:
         """Whether a law is worth trying. A weak pole's would mostly follow the echoes around it, at great cost."""
         pole, stretch = self.poles[index], self.band.stretch
-        matters = self._drifts or self.energy(index) > thresholds.MINOR**2 * stretch.energy
+        matters = self._drifts or self.energy(index) > thresholds.FAINT * stretch.energy
         return matters and stretch.force is None and self.holds(pole) and pole.zeta < thresholds.MOST_ZETA
 
     def bent_where_misfit(self) -> Self:

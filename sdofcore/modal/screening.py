@@ -1,6 +1,5 @@
 """Why a peak in ambient vibration may be no mode: leakage, a machine's line, a filter, or the force's own colour."""
 
-import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
@@ -24,16 +23,13 @@ def is_leakage(fit: BandFit, index: int) -> bool:
     """Whether a peak in an empty part of the spectrum comes from the record's faded ends, or from rounding."""
     swing, whole = _swing(fit, index, 2)
     strength = np.abs(swing) ** 2
-    edges = strength[whole & np.roll(whole, 2) & np.roll(whole, -2)].sum() <= thresholds.MODEL_ERROR * strength.sum()
+    edges = strength[whole & np.roll(whole, 2) & np.roll(whole, -2)].sum() <= thresholds.MINOR * strength.sum()
     return edges or np.abs(fit.band.channels).max() < thresholds.SILENCE
 
 
 def is_tone(fit: BandFit, index: int) -> bool:
     """Whether the pole is too narrow for the record to resolve, or too steady for a random force."""
-    if (
-        fit.poles[index].zeta > thresholds.WANDERING
-        and fit.poles[index].width > thresholds.SETTLED * fit.band.bins.step
-    ):
+    if fit.poles[index].zeta > thresholds.NARROW and fit.poles[index].width > thresholds.SETTLED * fit.band.bins.step:
         return False
     decay_times = fit.poles[index].width * fit.band.bins.taper.size
     # A record of few decay times shows less of a random amplitude's coming and going.
@@ -70,9 +66,16 @@ def own_objections(pole: Pole, total: Floats, bins: Bins) -> list[Doubt]:
 
 
 def later_objections(
-    peak: Peak, peaks: Mapping[Peak, Pole], lines: Sequence[Line], strongest: float, total: Floats, bins: Bins
+    peak: Peak,
+    peaks: Mapping[Peak, Pole],
+    lines: Sequence[Line],
+    strongest: float,
+    unexplained: float,
+    total: Floats,
+    bins: Bins,
 ) -> list[Doubt]:
-    """What speaks against a peak once all `peaks` are fitted. `strongest` is the most energy of any peak or line."""
+    """What speaks against a peak once all `peaks` are fitted. `strongest` is the most energy of any peak or line,
+    and `unexplained` is what they all leave of the record's."""
     pole, mode = peaks[peak], peak.mode
     own = height(total, pole, bins)
     near = {
@@ -81,21 +84,23 @@ def later_objections(
         if pole.apart(each, bins.resolution) < thresholds.SEARCH_REACH
     }
     beside_edge = any(
-        Doubt.FILTER_EDGE in other.objections and own < thresholds.PLAINLY * near[other] for other in near
+        Doubt.FILTER_EDGE in other.objections and own < thresholds.STRONGER * near[other] for other in near
     )
     cut_off = any(side and side[-1] < thresholds.CUT_SKIRT for side in _skirts(pole, total, bins))
     tones = sum(abs(line.centre / pole.centre - 1) < thresholds.WANDERING for line in lines)
-    if abs(pole.s) * (1 + pole.zeta) > math.pi:
-        return [Doubt.PAST_NYQUIST]
-    if beside_edge or (cut_off and thresholds.PLAINLY * own < max(near.values())):
+    if beside_edge or (cut_off and thresholds.STRONGER * own < max(near.values())):
         return [Doubt.PASS_BAND]
-    if pole.zeta < thresholds.WANDERING and tones > 1:
+    if pole.zeta < thresholds.NARROW and tones > 1:
         return [Doubt.TONE_CLUSTER]
     # The weaker a peak, the better its damping must be known.
-    bars = ((thresholds.MINOR, thresholds.UNKNOWN_DAMPING), (thresholds.DYNAMIC_RANGE, thresholds.ROUGH_DAMPING))
-    if any(peak.energy < share * strongest and mode.zeta_error > error for share, error in bars):
+    least = max(thresholds.DYNAMIC_RANGE * strongest, thresholds.FAINT * unexplained)
+    bars = (
+        (thresholds.MINOR * strongest, thresholds.UNKNOWN_DAMPING),
+        (least, thresholds.ROUGH_DAMPING),
+    )
+    if any(peak.energy < energy and mode.zeta_error > error for energy, error in bars):
         return [Doubt.WEAK]
-    if peak.energy < thresholds.MINOR**2 * strongest and mode.zeta > thresholds.BROAD:
+    if peak.energy < thresholds.FAINT * strongest and mode.zeta > thresholds.BROAD:
         return [Doubt.WEAK_AND_BROAD]
     if Doubt.POOR_FIT in mode.doubts and mode.zeta > thresholds.BROAD:
         return [Doubt.BROAD_MISFIT]

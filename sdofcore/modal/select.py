@@ -20,12 +20,11 @@ def select(record: Record, found: Findings, band: Span | None, notes: Sequence[s
     strongest = max((peak.energy for peak in [each for each in own if not each.objections] or own), default=1.0)
 
     def finished(peak: Peak) -> Mode:
-        doubts = (
-            *peak.objections,
-            *peak.mode.doubts,
-            *[Doubt.ROUGH] * (peak.mode.zeta_error > thresholds.ROUGH_DAMPING),
-        )
-        return replace(peak.mode, strength=10 * math.log10(peak.energy / strongest + 1e-30), doubts=doubts)
+        doubts = (*peak.objections, *peak.mode.doubts)
+        if peak.mode.zeta_error > thresholds.ROUGH_DAMPING:
+            doubts += (Doubt.ROUGH,)
+        mode = _with_distortion(peak.mode, record, found)
+        return replace(mode, strength=10 * math.log10(peak.energy / strongest + 1e-30), doubts=doubts)
 
     modes = {peak: finished(peak) for peak in peaks}
     harmonics = [
@@ -53,6 +52,14 @@ def select(record: Record, found: Findings, band: Span | None, notes: Sequence[s
         steady=found.steady,
         time_fit=found.time_fit,
     )
+
+
+def _with_distortion(mode: Mode, record: Record, found: Findings) -> Mode:
+    """A gain that changes with the swing passes for damping. The first two e-folds of a decay carry its weight."""
+    if not (record.distortion and found.decays):
+        return mode
+    folds = mode.zeta * mode.omega_n * max(stop - start for start, stop in found.decays)
+    return replace(mode, zeta_error=math.hypot(mode.zeta_error, record.distortion / min(max(folds, 0.01), 2)))
 
 
 def _overview(found: Findings) -> Curve:

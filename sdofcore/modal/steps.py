@@ -42,14 +42,16 @@ def describe_transient(record: Record, cleaned: Cleaned, transient: Transient) -
     notes, peaks = [decays_note(sorted(spans), record.time_unit)], []
     if main.x.size != 2:
         constant = f"{math.exp(-main.x[-1]) / rate:.3g} {record.time_unit}"
-        notes.append(f"It holds a first-order response, which is no mode, with a time constant of {constant}.")
+        notes.append(f"It holds a first-order response, with a time constant of {constant}.")
+        if not transient.oscillates:
+            notes[-1] += " That is no mode, though a heavily overdamped oscillator can look the same."
     if transient.oscillates:
         each = transient.estimates(rate)
         best, scattered = uncertainty.pooled(each)
         best = replace(best, zeta_error=math.hypot(best.zeta_error, thresholds.FINEST_DAMPING))
         doubts = {
             Doubt.DECAYS_DISAGREE: scattered,
-            Doubt.POOR_FIT: main.unexplained > thresholds.FAINT,
+            Doubt.POOR_FIT: main.unexplained > thresholds.POOR_TRANSIENT,
             Doubt.FIRST_ORDER: best.zeta > thresholds.MOST_OVERDAMPED,
             Doubt.NO_FALL: not transient.falls,
         }

@@ -79,6 +79,7 @@ class Survey:
         return [
             Octave(float(edges[top] + power[i, edges[top] : edges[top + 1]].argmax()) * step, int(i), around[top])
             for top, i in places
+            if np.ptp(self.cleaned.values[i]) > thresholds.SILENCE
         ]
 
 
@@ -106,9 +107,21 @@ class Swing:
 
     @property
     def is_random(self) -> bool:
-        """Whether it comes and goes over many cycles, as neither a tone nor a drift does."""
-        low, high = np.quantile(self.envelope, [0.25, 0.9])
-        return bool(high > thresholds.SUDDEN_RISE * low and self.power.size > _BEAT_CYCLES * self.cycle)
+        """Whether it comes and goes over many cycles, as neither a drive nor a drift does."""
+        sample = self.envelope[:: self.envelope.size // _MOST_ROWS + 1]
+        # By its energy for a drive that is switched off, and by its time for a hum with a spike in it.
+        shares = (
+            np.quantile(sample, [0.25, 0.75], weights=each, method="inverted_cdf") for each in (sample + 1e-300, None)
+        )
+        by_energy, by_time = (low / (high + 1e-300) for low, high in shares)
+        steady = by_energy > thresholds.LEVEL_DRIVE or (
+            by_time > thresholds.LEVEL_DRIVE and np.median(sample) > sample.mean() / 2
+        )
+        return not steady and self.power.size > _BEAT_CYCLES * self.cycle
+
+    def samples(self, ring: RingDown) -> Floats:
+        """In units of the channel's noise."""
+        return self.cleaned.values[self.peak.channel, ring.start : ring.stop] / self.noise
 
     def share(self, first: int, last: int) -> float:
         return float((self._arrived[last] - self._arrived[max(first, 0)]) / (self._arrived[-1] + 1e-300))
@@ -167,7 +180,7 @@ class Swing:
         One has fallen far, as after a drive is switched off. The other holds most of the piece, however it falls.
         """
         top = self._crest(first, last)
-        end = top + 1 + np.flatnonzero(self.envelope[top:last] >= thresholds.FAINT**2 * self.envelope[top])[-1]
+        end = top + 1 + np.flatnonzero(self.envelope[top:last] >= thresholds.NEGLIGIBLE_ENERGY * self.envelope[top])[-1]
         found = []
         for deep in (False, True):
             start, stop, misfit = top, end, math.inf
@@ -258,11 +271,9 @@ class Swing:
         # A drive that builds the swing up is foretold as well, but it acts until the crest.
         return max(acting, top - first - 2 * _RISE_CYCLES * self.cycle) / max(motion, 1)
 
-    def is_struck(self, first: int, last: int) -> bool:
-        """Whether a piece starts from rest, with a force far briefer than the motion."""
+    def starts_at_rest(self, first: int, last: int) -> bool:
         before = self.envelope[max(first - _BEAT_CYCLES * self.cycle, 0) : first + 1].mean()
-        at_rest = before < thresholds.MINOR * self.envelope[first : (2 * first + last) // 3].mean()
-        return bool(at_rest and self.force_duration(first, last) < thresholds.KNOCK)
+        return bool(before < thresholds.MINOR * self.envelope[first : (2 * first + last) // 3].mean())
 
     @property
     def overlap(self) -> float:

@@ -4,19 +4,23 @@ A half-width is a pole's decay rate ζω, and a gain is a rise in log likelihood
 how long something is computed, or where a search begins, stay beside that code.
 """
 
-# One power is plainly greater than another at this ratio, which is twice the amplitude.
-PLAINLY = 4.0
+# Shares of energy: most of it, a minor part, a faint one, and one that buys nothing.
+MOST, MINOR, FAINT, NEGLIGIBLE_ENERGY = 0.5, 0.1, 0.01, 1e-4
+# Gaussian noise never strays this many deviations.
+BEYOND_NOISE = 7.0
+# Noise alone seldom has this many times its usual power over several bins.
+ABOVE_NOISE = 4.0
 
 # Cleaning
 
-# A sample this many deviations from what its neighbours predict is a spike. Gaussian noise never gets so far.
-SPIKE_DEVIATIONS = 7.0
 # A spike alone makes this share of the prediction errors around it; a knock spreads them.
 SPIKE_SHARE = 0.5
 # This many equal samples in a row, amid lively ones, were not measured.
 STUCK_SAMPLES = 8
 # A rail holds this many times the samples of the level below it. A rounded sine's crest holds at most 2.4 times.
 RAIL_CROWDING = 3.0
+# A clipped crest is brief. A level that is held for this share of the record was measured.
+SETTLED_SHARE = 1 / 12
 # Rounding adds a twelfth of its step squared. A channel with under twice that noise is not dithered, so its rounding
 # makes lines and peaks of its own; and with under one and a half times that, nothing else is left.
 UNDITHERED, ONLY_ROUNDING = 1 / 6, 1 / 8
@@ -32,11 +36,9 @@ LONGEST_BRIDGE = 12
 # The chance that noise alone gives a record one pole. It sets the gain that every pole must earn.
 FALSE_ALARM = 0.002
 # A pole that earns at least this share of its penalty, and under twice it, is judged again on a wider band.
-SECOND_HEARING = 0.25
+RETEST_SHARE = 0.25
 # No real peak has exactly its model's shape, so a relative misfit this small never buys another pole.
 MODEL_ERROR = 0.1
-# A misfit with less than this share of a whole ring-down's energy buys nothing either: −40 dB.
-TRIFLE = 1e-4
 # Poles are searched for on this many half-widths either side: enough to see the skirts, and little else.
 SEARCH_REACH = 9.0
 # Poles closer than this many of their summed half-widths are fitted together.
@@ -47,10 +49,14 @@ RESOLVED, SAME_SHAPE = 0.8, 0.8
 OTHER_SCALE = 8.0
 # Past this there is no peak, only a corner, which a filter makes as well.
 MOST_ZETA = 0.55
-# A canonical correlation counts above this many times √(size / samples); noise reaches 2.
-SUBSPACE_ORDER = 2.3
+# A canonical correlation counts above so many times √(size / samples), where noise reaches 2, and above the second.
+SUBSPACE_ORDER, LEAST_CORRELATION = 2.3, 0.2
 # Modes that share a force have lopsided peaks. This is the usual size of a peak's odd part beside its even one.
 LOPSIDED = 0.7
+# What a peak's model fixes may stray by this share of the peak.
+PRIOR_SLACK = 0.1
+# An anti-resonance is trusted down to this share of the skirts around it.
+NOTCH_DEPTH = 0.1
 # Channels are trusted to cancel each other down to this share of their power, and no further.
 CANCELLATION = 0.03
 # The same in choosing which combinations to fit. Less would cancel a peak's own skirts when modes share a force.
@@ -60,13 +66,21 @@ NULLING = 0.2
 
 # A mode stands this far above its surroundings, as a ratio of powers: 6 dB.
 CLEARANCE = 4.0
-# Echoes and rattles make a forest of true but meaningless peaks. A minor mode, with less than the first share of the
-# strongest one's energy, must stand 23 dB above the forest within the last share of its frequency.
-MINOR, REVERBERATION, SURROUNDINGS = 0.1, 200.0, 0.1
+# A peak with this many times another's height or energy can have made that one.
+STRONGER = 4.0
+# Echoes and rattles make a forest of true but meaningless peaks. A minor mode must stand 23 dB above the forest within
+# this share of its frequency.
+REVERBERATION, SURROUNDINGS = 200.0, 0.1
+# A peak with this share of the motion and this height over its sides is listed, unless one is already this near.
+DOMINANT, DOMINANT_HEIGHT, SAME_PEAK = 0.3, 16.0, 0.15
+# An image has under this share of its mode's energy, and its place and decay rate to within the other two.
+IMAGE_ENERGY, IMAGE_PLACE, IMAGE_DECAY = 0.25, 0.01, 1.3
 # Even above its higher side it rises by this factor, as a filter's corner does not.
 CORNER = 1.3
 # Few structures have a mode damped more than this, while most forces have a bump that broad.
 BROAD = 0.15
+# Below the first ζ a peak has valleys beyond its own band, and below the second it could be a machine's line.
+LIGHT, NARROW = 0.05, 0.01
 # A peak whose skirt holds less than this share of a resonance's belongs to a filter; and one whose
 # furthest skirt holds less than the second share lies near a filter's edge.
 LEAST_SKIRT, CUT_SKIRT = 0.25, 0.025
@@ -93,6 +107,8 @@ LINE_ZETA = 0.001
 TOWERING, SKIRTS_SHOWN = 100.0, 16.0
 # A machine's speed wanders by up to this share, which scatters its line into a cluster.
 WANDERING = 0.01
+# A periodic source's size changes by less than this share while its phase is lost; a random swing's by 0.4.
+SOURCE = 0.15
 # A subtracted tone may leave this share of its power behind.
 TONE_LEFT_OVER = 1e-4
 # A peak is a harmonic if its parents' phase explains this share of it: in random vibration, and in a ring-down.
@@ -103,49 +119,84 @@ STRONG_HARMONIC, LOCKED_EXACTLY = 0.05, 0.985
 # A string's first partials lie within this share of whole multiples of its fundamental.
 INHARMONICITY = 0.005
 
-# Free decays
+# Free motion
+
+# A free fit of the whole record may leave the first share of its energy, over the square of its fall; after a knock,
+# the second. A fit that leaves less than the third is free however little of the record it holds, down to the last.
+MOST_UNEXPLAINED, KNOCK_UNEXPLAINED, CLEAN, TAIL = 0.06, 0.5, 3e-3, 0.02
+# A stretch that leaves more than this is not worth a closer fit.
+HOPELESS = 0.5
+# A fall of under this many decay times, over three, counts as that much, so that a barely damped swing can be free.
+SLIGHT_FALL = 0.3
+# A swing falls if it does so by this many standard errors, and by the second share, which no sensor's gain drifts by.
+SIGNIFICANT, LEAST_FALL = 2.5, 0.005
+# A later start or a richer equation is taken if it leaves this many times less.
+CLEANER = 3.0
+# Under the first count of cycles a drift can seem to swing. Under the second, a motion is fitted in time.
+FEWEST_CYCLES, BRIEF = 2.0, 4.0
+
+# Ring-downs
 
 # A knock multiplies the power by this within two cycles; a beat, judged over six, never does.
 SUDDEN_RISE = 3.0
-# A ring-down brings a tenth of its energy in 0.025, and half in 0.17, of the time that the other half takes. A record
-# within these shares is one knock. A steady vibration has 0.18 and 1.
-KNOCK_RISE, KNOCK_HALF = 0.1, 0.3
-# A random force builds a swing up about as slowly as it dies. A rise from rest within this share of the time that half
-# the energy takes is a knock's.
-LEAP = 0.1
+# A knock that adds no energy still breaks the swing's course by this many times the usual power.
+SURPRISE = 16.0
+# A knock's force lasts less than this share of its motion. A burst's lasts about as long as its motion.
+KNOCK = 0.3
+# Knocks overlap if this share of the vibration comes while the last one still rings.
+OVERLAP = 0.3
+# Power under this many times the quietest stretch's is noise.
+ABOVE_FLOOR = 2.0
+# A drive's power lies within this ratio for half of its energy. A decay's or a random swing's lies within a third.
+LEVEL_DRIVE = 0.5
 # A drift only falls with frequency, so a vibration must stand this far above some lower frequency.
 VALLEY = 1.5
 # With beats the highest crest can come late, so a ring-down begins at the first with this share of its power.
 FIRST_CREST = 0.7
-# Ring-downs hold at least this share of the vibration, or the record is ambient.
-RINGING_SHARE = 0.7
-# Knocks with less than this share of the strongest one's power are passed over.
-FAINT_KNOCK = 0.01
-# A ring-down's envelope holds this share of its own running maximum. Full beats leave 0.5, and random vibration less.
-STEADY_FALL = 0.42
-# A free decay leaves at most this share of its energy unexplained, after three decay times; less before.
-MOST_UNEXPLAINED = 0.06
-# An amplitude that falls by less than this share is a tone's.
-LEAST_FALL = 0.005
-# A later start is taken if it leaves this many times less unexplained: the hand or the force was still acting.
-CLEANER_START = 3.0
+# A free tail loses at least this share of its amplitude.
+DEEP_FALL = 0.4
 # No loss speeds up as the swing dies. An envelope whose fall steepens by this factor was faded out or stopped.
 FADE = 1.3
+# The other channels may change the decay rate that the main one shows by this factor.
+SAME_DECAY = 1.5
+# A decay rate or a frequency that changes by this share of the rate is seen to change.
+VISIBLE_CHANGE = 0.1
 # The gain that each term of an amplitude law must earn: a chance of 0.5% without it.
 LAW_GAIN = 4.0
 # A kind of loss is named only if it moves the envelope by this share. A wide pendulum's geometry does nearly as much.
 LAW_TOLERANCE = 0.015
 
+# Steps
+
+# A step is at least this share of the largest, and this many times the changes just before it.
+LEAST_STEP, AFTER_CALM = 0.3, 1.7
+# What comes before a step is left out if it strays by this many deviations, and by this share of the step.
+OUTLIER, START_MISFIT = 3.0, 0.1
+# A step that leaves more than this share is fitted poorly.
+POOR_TRANSIENT = 0.01
+# An oscillator must beat a first-order response by this many variances. Past this ζ they look the same.
+SECOND_POLE, MOST_OVERDAMPED = 25.0, 4.0
+# What rings on top of a step is a mode if it is this many times faster; otherwise it is the step's misfit.
+FASTER_MODE = 3.0
+
 # Measured forces
 
 # A hammer's pulses hold the first share of their energy in less than the second share of the samples.
 PULSE_ENERGY, PULSE_SHARE = 0.9, 0.01
+# A pulse is what exceeds this share of the highest.
+PULSE_HEIGHT = 0.1
 # A pulse that follows another within this share of the longest wait is the hammer's bounce.
 BOUNCE = 1 / 8
 # The force has energy where its density is above this share of its highest: −35 dB.
 EXCITED = 3e-4
 # A force drives the response if it explains this share of it.
 DRIVEN = 0.5
+# An unnamed channel is the force if its spectrum is level to this factor, and it explains this share of a response.
+FLAT, COHERENT = 4.0, 0.9
+# A force with this share of its power at one frequency can show no resonance.
+ONE_FREQUENCY = 0.95
+# Midway between a periodic force's lines lies under this share of their power.
+BETWEEN_LINES = 0.05
 
 # Intervals
 
@@ -159,29 +210,3 @@ LEAKY = 0.01
 FINEST_DAMPING = 5e-4
 # A band is too wide if a fit as poor has this chance, or the estimate moves by this many standard errors.
 MISFIT_CHANCE, DISAGREEMENT = 0.004, 3.3
-FAINT = 0.01
-ABOVE_FLOOR = 2.0
-SURPRISE = 16.0
-NEGLIGIBLE_ENERGY = 1e-4
-DEEP_FALL = 0.4
-MOST = 0.5
-FEWEST_CYCLES = 2.0
-SLIGHT_FALL = 0.3
-CLEANER = 3.0
-SECOND_POLE = 25.0
-MOST_OVERDAMPED = 4.0
-OUTLIER = 3.0
-SETTLED_SHARE = 1 / 12
-KNOCK = 0.35
-OVERLAP = 0.3
-KNOCK_UNEXPLAINED = 0.5
-DOMINANT = 0.3
-START_MISFIT = 0.1
-CLEAN = 3e-3
-TAIL = 0.02
-SOURCE = 0.15
-ONE_FREQUENCY = 0.95
-FLAT = 4.0
-IMAGE_ENERGY = 0.25
-BRIEF = 4.0
-SIGNIFICANT = 2.5

@@ -200,7 +200,7 @@ def _fit_line(bins: Bins, top: int, response: Callable[[Floats], Complexes]) -> 
     level, terms = (near, core.sum() - 1.5) if near > 1.5 * far else (left.mean(), index.size - 1.5)
     # The chance that noise puts such a line in any bin, from the F distribution.
     gain = terms * math.log1p(strength / (level * terms)) / bins.dispersion
-    bare = near < thresholds.PLAINLY * far or near < strength * thresholds.MODEL_ERROR**2 / _CORE
+    bare = near < thresholds.ABOVE_NOISE * far or near < strength * thresholds.MODEL_ERROR**2 / _CORE
     return (top + best.x, amplitudes) if bare and gain > penalty(bins.count, len(data)) else None
 
 

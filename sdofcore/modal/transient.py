@@ -18,7 +18,7 @@ from sdofcore.modal.search import Span
 
 _CHANNELS_TRIED, _MOST_STEPS, _POINTS, _FEWEST_POINTS = 8, 8, 400, 12
 # In rise times: a dozen cycles, and the time for which a step must follow calm.
-_LONGEST, _CALM = 128, 6
+_LONGEST, _CALM = 128, 4
 # A motion is fitted for this many of its longest time constants.
 _LIFE = 8
 
@@ -126,7 +126,7 @@ class Motion:
 class Transient:
     """One `channel`'s `motions`, the largest first. Each goes on undisturbed until its place in `ends`.
 
-    `rivals` are the first motion's fits from a later start and in other channels.
+    `rivals` are the first motion's fits from other starts and in other channels.
     """
 
     channel: int
@@ -170,29 +170,19 @@ def find_transient(cleaned: Cleaned, limits: Span, insist: bool = False) -> Tran
             trials.append((min(misfits) / (steps.share + 1e-30), int(channel), steps))
     found = []
     for misfit, channel, steps in sorted(trials, key=lambda trial: trial[0])[:3]:
-        if (misfit < thresholds.KNOCK_UNEXPLAINED or insist) and (best := steps.fitted(*steps.pieces[0], insist)):
+        if (misfit < thresholds.HOPELESS or insist) and (best := steps.fitted(*steps.pieces[0], insist)):
             found.append((best.unexplained / (steps.share + 1e-30), channel, steps, best))
     found = [each for each in found if limits[0] < math.exp(each[3].x[0]) < min(limits[1], math.pi)]
     if not insist:
         found = [each for each in found if each[0] < _allowed(each[3])]
-    if not found:
-        return None
     # A channel in which the oscillator's second pole hardly shows looks like a relaxation.
-    misfit, channel, steps, best = min(found, key=lambda each: (each[3].x.size == 1, each[0]))
-    motions, ends = [best], [steps.pieces[0][1]]
-    for piece in steps.pieces[1:_MOST_STEPS]:
-        if steps.energy(*piece) < thresholds.FAINT * best.energy * best.block:
-            continue
-        other = steps.fitted(*piece, guess=best.x)
-        if other and other.unexplained < _allowed(other):
-            motions, ends = [*motions, other], [*ends, piece[1]]
-        elif steps.energy(*piece) > best.energy * best.block and not insist:
-            # It was only the click that began some larger motion.
-            return None
-    rivals = [each[3] for each in found if each[3] is not best and each[3].x.size > 1 and each[0] < 10 * misfit]
-    later = best.start + round(0.3 * math.exp(-best.x[0]))
-    rivals += [best.again(later)] if best.has_room(later) else []
-    return Transient(channel, motions, ends, tuple(rivals))
+    for misfit, channel, steps, best in sorted(found, key=lambda each: (each[3].x.size == 1, each[0])):
+        motions, ends, unexplained = steps.repeats(best)
+        # Otherwise it was only the click that began some larger motion.
+        if insist or unexplained < sum(each.energy * each.block for each in motions):
+            others = [each[3] for each in found if each[3] is not best and each[3].x.size > 1 and each[0] < 10 * misfit]
+            return Transient(channel, motions, ends, (*others, *steps.other_starts(best)))
+    return None
 
 
 def _allowed(motion: Motion) -> float:
@@ -212,8 +202,8 @@ class _Steps:
         # The changes are two to a rise time.
         block, calm = self.rise // 2, 2 * _CALM
         before = ndimage.maximum_filter1d(np.pad(change, (4, 0)), calm + 1, origin=calm // 2, mode="constant")
-        tops = (change == ndimage.maximum_filter1d(change, 7)) & (change > thresholds.FAINT**0.25 * change.max())
-        tops = np.flatnonzero(tops & (change > thresholds.SUDDEN_RISE**0.5 * before[: change.size]))
+        tops = (change == ndimage.maximum_filter1d(change, 7)) & (change > thresholds.LEAST_STEP * change.max())
+        tops = np.flatnonzero(tops & (change > thresholds.AFTER_CALM * before[: change.size]))
         tops = np.union1d(tops[np.diff(tops, prepend=-9) > 8], np.zeros(int(not tops.size or tops[0] > 8), int))
         arrived = np.append(0, np.cumsum(np.maximum(change**2 - (3 * np.quantile(change, 0.1)) ** 2, 0)))
         ends = np.append(tops[1:] - 4, change.size)
@@ -224,13 +214,32 @@ class _Steps:
         alike = energies[order] > thresholds.MINOR * energies.max()
         self.share = float(energies[order][alike].sum() / (arrived[-1] + 1e-300))
 
-    def energy(self, steepest: int, end: int) -> float:
+    def repeats(self, first: Motion) -> tuple[list[Motion], list[int], float]:
+        """The pieces that the first one's equation explains, where they end, and the energy of the others."""
+        motions, ends, unexplained = [first], [self.pieces[0][1]], 0.0
+        for piece in self.pieces[1:_MOST_STEPS]:
+            if (energy := self._energy(*piece)) < thresholds.FAINT * first.energy * first.block:
+                continue
+            if (other := self.fitted(*piece, guess=first.x)) and other.unexplained < _allowed(other):
+                motions, ends = [*motions, other], [*ends, piece[1]]
+            else:
+                unexplained += energy
+        return motions, ends, unexplained
+
+    def other_starts(self, first: Motion) -> list[Motion]:
+        """Its fits from a little later, and from the step's very start, where they are tolerable."""
+        starts = first.start + round(0.3 * math.exp(-first.x[0])), min(self.pieces[0][0] - self.rise // 2, first.start)
+        fits = (first.again(start) for start in starts if first.has_room(start))
+        return [each for each in fits if each.unexplained < max(thresholds.MOST_UNEXPLAINED, 2 * first.unexplained)]
+
+    def _energy(self, steepest: int, end: int) -> float:
         part = self.row[steepest + self.rise : end]
         return float(np.nanvar(part) * part.size) if _has_points(part, 1) else 0.0
 
     def rough(self, steepest: int, end: int, guess: Floats | int) -> Motion | None:
         """From just after the steepest change, where the step itself is over."""
-        start = steepest + self.rise
+        # A switch may spark or ring for a few samples.
+        start = steepest + max(self.rise, min((end - steepest) // 100, _FEWEST_POINTS))
         if not _has_points(self.row[start:end], 1):
             return None
         rise = _rise_time(self.row[start:end])[0]
@@ -243,7 +252,12 @@ class _Steps:
         if not (rough := self.rough(steepest, end, 2 if guess is None else guess)):
             return None
         stop = min(end, rough.start + max(round(_LIFE / max(rough.rate, 1e-9)), 4 * self.rise, 48))
-        stop = min(stop, rough.stop) if rough.cycles > 1 else stop
+        stop = min(
+            stop,
+            rough.stop
+            if rough.cycles > 1
+            else rough.start + _LONGEST // 4 * max(self.rise, _rise_time(self.row[rough.start : end])[0]),
+        )
         block = (stop - rough.start) // _POINTS + 1
         if rough.energy < thresholds.NEGLIGIBLE_ENERGY * rough.values.size * np.nanvar(self.row) / 100:
             return None
@@ -252,13 +266,13 @@ class _Steps:
         late = Motion(self.row, rough.start, stop, block, rough.x)
         if guess is not None:
             return self._earliest(late, steepest)[1]
-        if late.unexplained > thresholds.FAINT:
+        if late.unexplained > thresholds.POOR_TRANSIENT:
             # A carriage on a motor also creeps up to its speed.
             third = late.again(late.start, 3)
             if third.unexplained < late.unexplained / thresholds.CLEANER and 0 < third.x[1] < thresholds.MOST_ZETA:
                 late = third
         cost, best = self._earliest(late, steepest)
-        if insist or best.cycles > 1:
+        if best.cycles > 1:
             return best
         simpler_cost, simpler = self._earliest(late.again(late.start, 1), steepest)
         # An oscillator that starts at rest, or with a kick, has two exponentials of opposite signs.
@@ -267,7 +281,10 @@ class _Steps:
         earns = simpler_cost - cost > thresholds.SECOND_POLE * late.variance
         # A second pole within a sample or two is the instrument's own.
         resolved = best.x[1] < 1 or (best.x[1] < thresholds.MOST_OVERDAMPED and math.exp(best.x[0]) * best.x[1] < 0.25)
-        return best if earns and opposed and resolved else simpler
+        if earns and opposed and resolved:
+            return best
+        # The oscillator that is nearest to a first-order response has the same slow pole.
+        return simpler.again(simpler.start, np.array([simpler.x[0] + math.log(20), 10])) if insist else simpler
 
     def _earliest(self, late: Motion, steepest: int) -> tuple[float, Motion]:
         """The start that explains most. Before it the channel is held still, or else each block pays a fixed price."""
@@ -288,7 +305,8 @@ class _Steps:
                 if place not in tried and late.has_room(start := first + place * late.block):
                     near = min(tried.values(), key=lambda each: each[0], default=(0, late))[1]
                     motion = late.again(start, near.x if near.x.size != 2 or near.x[1] < 1 else 2)
-                    tried[place] = motion.cost + paid[place], motion
+                    # The block in which the motion begins is neither held nor free.
+                    tried[place] = motion.cost + paid[max(place - 1, 0)], motion
             centre = min(tried, key=lambda place: tried[place][0], default=centre)
             reach, spacing = spacing // 2, spacing // 2
         return tried.get(centre, (math.inf, late))

@@ -155,13 +155,13 @@ class BandFit:
         # Nor is an anti-resonance trusted to be as deep as the model makes it.
         skirts = (profiles**2 * band.counts @ level) / (profiles**3 @ band.counts) @ profiles
         floor = (
-            thresholds.CANCELLATION * (self.rank > 1) * level + thresholds.MODEL_ERROR * (not plain) * skirts + 1e-12
+            thresholds.CANCELLATION * (self.rank > 1) * level + thresholds.NOTCH_DEPTH * (not plain) * skirts + 1e-12
         )
         self._floor = floor[:, None, None] * np.eye(self.rank)
         self._data = band.spectra + self._floor
         self._least = float(self.counts @ (np.linalg.slogdet(self._data)[1] + self.rank))
         self._background = np.array([np.ones(band.slope.size), band.slope / np.abs(band.slope).max() * (not plain)])
-        self._sunken = self._background[:, [0, -1]] / (thresholds.MODEL_ERROR * skirts[[0, -1]] + 1e-12)
+        self._background_prior = self._background[:, [0, -1]] / (thresholds.NOTCH_DEPTH * skirts[[0, -1]] + 1e-12)
         self._edges, self._last = band.edges**2, cast(Any, (None, None))
         self._run(poles)
 
@@ -214,7 +214,7 @@ class BandFit:
         diagonal = np.sort(np.diagonal(band.spectra, axis1=1, axis2=2).real, axis=0)
         noise[0] = np.diag(diagonal[len(diagonal) // (4 if len(logs) else 2)] + 1e-12)
         # Even alone, a velocity's peak is lopsided by 2ζ, and an acceleration's by 4ζ.
-        alone = thresholds.MODEL_ERROR / 2 + 3 * np.exp(logs[:, 1] - logs[:, 0])
+        alone = thresholds.PRIOR_SLACK / 2 + 3 * np.exp(logs[:, 1] - logs[:, 0])
         self._lopsided = 2 / ((alone if self._plain else thresholds.LOPSIDED) * heights + 1e-150)[: self._free]
         return logs, shapes, 0.4j * heights[:, None] * shapes, noise
 
@@ -260,7 +260,7 @@ class BandFit:
         _, shapes, references, noise = state
         free = self._free
         lopsided = np.vecdot(shapes[:free], references[:free]).real * self._lopsided
-        sunken = np.minimum(noise.trace(0, 1, 2).real @ self._sunken, 0)
+        sunken = np.minimum(noise.trace(0, 1, 2).real @ self._background_prior, 0)
         return np.concatenate(
             [lopsided, (references[free:] / self.band.held_levels[:, None]).view(float).ravel(), sunken]
         )
@@ -273,8 +273,8 @@ class BandFit:
         shapes, references = state[1][: self._free], state[2][: self._free]
         norms = np.linalg.norm(shapes, axis=1)[:, None, None] + 1e-150
         across = norms * np.eye(self.rank) - shapes[:, :, None] * shapes.conj()[:, None] / norms
-        across *= self._lopsided[:, None, None] / thresholds.MODEL_ERROR
-        odd = np.sum(shapes.conj() * references, axis=1).real * self._lopsided / thresholds.MODEL_ERROR
+        across *= self._lopsided[:, None, None] / thresholds.PRIOR_SLACK
+        odd = np.sum(shapes.conj() * references, axis=1).real * self._lopsided / thresholds.PRIOR_SLACK
         return np.column_stack([np.einsum("pab,pb->pa", across, references), odd]), across
 
     def _shared_rows(self, state: _State, by_lopsided: Floats) -> tuple[Floats, Floats]:
@@ -283,7 +283,7 @@ class BandFit:
         weights = np.sqrt(2 * rank / (1 + np.sum(np.abs(parts) ** 2, axis=1)))
         size = by_lopsided.shape[1]
         jacobian = np.zeros((free, rank + 1, size), complex)
-        jacobian[:, rank] = by_lopsided * weights[:, None] / thresholds.MODEL_ERROR
+        jacobian[:, rank] = by_lopsided * weights[:, None] / thresholds.PRIOR_SLACK
         for i, (shape, reference) in enumerate(zip(state[1][: free * (rank > 1)], state[2], strict=False)):
             by_reference = (weights[i] * across[i][:, :, None] * [1, 1j]).reshape(rank, -1)
             first = 2 * free + 2 * rank * i
@@ -303,7 +303,7 @@ class BandFit:
             first += rows.size
         held = np.arange(2 * references[free:].size)
         jacobian[free + held, first + held] = np.repeat(1 / self.band.held_levels, 2 * self.rank)
-        by_noise = (self._sunken * (strain[-2:] < 0)).T[:, :, None] * np.eye(self.rank).ravel()
+        by_noise = (self._background_prior * (strain[-2:] < 0)).T[:, :, None] * np.eye(self.rank).ravel()
         jacobian[-2:, -noise.size :] = by_noise.reshape(2, -1)
         return jacobian
 
@@ -450,7 +450,7 @@ class BandFit:
         """What a plain fit would gain as a general one, by the score test."""
         general = copy.copy(self)
         general._background = np.array([self._background[0], self.band.slope])
-        general._lopsided = self._lopsided * thresholds.MODEL_ERROR
+        general._lopsided = self._lopsided * thresholds.PRIOR_SLACK
         normal, score = general._scoring(self._state, self.model)
         scale = np.sqrt(np.diag(normal)) + 1e-150
         return (

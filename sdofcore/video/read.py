@@ -105,4 +105,5 @@ def _noted(record: Record, note: str) -> Record:
         unit=record.units,
         start=record.start,
         notes=[note, *record.notes],
+        distortion=record.distortion,
     )

@@ -1,6 +1,7 @@
 """`track_video`: the motion of whatever oscillates in a video."""
 
 import io
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
@@ -24,6 +25,8 @@ from sdofcore.video.search import Path, Search
 from sdofcore.video.swing import displacement, free_stretch
 
 PATH_COLOUR = "#33BBEE"
+# How far a measured swing may be out of proportion: as a share, and in reduced pixels. Both are from rendered scenes.
+_LENS, _PIXEL_BIAS = 0.015, 0.4
 _TAP = "tap the object"
 
 
@@ -235,6 +238,7 @@ def _track(clip: Clip, path: Path, other: Path | None, slowing: float, repeats: 
         notes.append(f"Left out {repeats} frames that repeat the one before.")
     if clip.is_cut_short:
         notes.append(f"The video is truncated or damaged after {clip.times[-1]:.1f} s, and was read up to there.")
+    distortion = min(math.hypot(_LENS, _PIXEL_BIAS / path.swing.amplitude), 0.1)
     record = Record(
         values,
         1 / step,
@@ -243,6 +247,7 @@ def _track(clip: Clip, path: Path, other: Path | None, slowing: float, repeats: 
         unit="px",
         start=grid[0],
         notes=notes,
+        distortion=distortion,
     )
     return VideoTrack(
         record, times, clip.times, positions, moves, clip.size, clip.frames[shown].copy(), float(clip.times[shown])

@@ -25,13 +25,13 @@ _PEAKS_EACH = 3
 _MOST_ALIAS_POINTS = 2000
 
 
-class Peak(NamedTuple):
+class Candidate(NamedTuple):
     score: float
     omega: float
     zeta: float
 
 
-def scan(samples: Samples, residuals: Floats, dampings: tuple[float, ...] = DAMPINGS) -> list[Peak]:
+def scan(samples: Samples, residuals: Floats, dampings: tuple[float, ...] = DAMPINGS) -> list[Candidate]:
     """The highest few peaks at each damping, within the samples' range."""
     (low, high), peaks = samples.omega_range, []
     for zeta in dampings:
@@ -43,7 +43,7 @@ def scan(samples: Samples, residuals: Floats, dampings: tuple[float, ...] = DAMP
     return peaks
 
 
-def scan_at_decay(samples: Samples, residuals: Floats, decay: float, high: float) -> list[Peak]:
+def scan_at_decay(samples: Samples, residuals: Floats, decay: float, high: float) -> list[Candidate]:
     """Every peak up to `high` at one decay rate, which a mode shares with its aliases; the highest first."""
     low = samples.omega_range[0]
     decay = min(max(decay, 0.2 * samples.count / samples.duration), (high - low) / 4)
@@ -51,14 +51,14 @@ def scan_at_decay(samples: Samples, residuals: Floats, decay: float, high: float
     return _peaks(samples, residuals, omega, np.full(omega.size, decay))
 
 
-def _peaks(samples: Samples, residuals: Floats, omega: Floats, decay: Floats) -> list[Peak]:
+def _peaks(samples: Samples, residuals: Floats, omega: Floats, decay: Floats) -> list[Candidate]:
     points = np.column_stack([omega, decay])
     parts = parallel_map(
         lambda part: _scores(lane_table(points[part]), samples.steps, residuals)[0], samples.shares(omega.size)
     )
     scores = np.concatenate([[-np.inf], np.concatenate(parts)[: omega.size], [-np.inf]])
     tops = np.flatnonzero((scores[1:-1] >= scores[:-2]) & (scores[1:-1] > scores[2:]))
-    return [Peak(scores[i + 1], omega[i], decay[i] / omega[i]) for i in tops[scores[tops + 1].argsort()[::-1]]]
+    return [Candidate(scores[i + 1], omega[i], decay[i] / omega[i]) for i in tops[scores[tops + 1].argsort()[::-1]]]
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from sdofcore._numerics.arrays import Floats, Mask
 from sdofcore.gp.optimum import CLEAR_GAIN
 from sdofcore.gp.sums.samples import Samples
-from sdofcore.gp.sums.scan import LIGHT_DAMPINGS, Peak, scan, scan_at_decay
+from sdofcore.gp.sums.scan import LIGHT_DAMPINGS, Candidate, scan, scan_at_decay
 from sdofcore.gp.sums.scoring import (
     MEAN,
     NOISE,
@@ -200,7 +200,7 @@ class Search:
             return []
         above = Search(replace(self.samples, omega_range=(math.pi * rate, 2 * math.tau * rate)), self.fits_mean)
         alias = math.hypot(math.tau * rate - omega * math.sqrt(1 - zeta**2), zeta * omega)
-        start = _moved(best.x, index, Peak(0.0, alias, zeta * omega / alias))
+        start = _moved(best.x, index, Candidate(0.0, alias, zeta * omega / alias))
         others = np.arange(start.size) % 3 == 2
         others[2 + 3 * index] = False
         return [descend(above.samples, start, self.held(start) | others, _ROUGH, _ROUGH_STEPS)]
@@ -250,7 +250,7 @@ def _same_peak(first: Floats, second: Floats, duration: float) -> bool:
     return abs(first[0] - second[0]) < width
 
 
-def _moved(x: Floats, index: int, peak: Peak) -> Floats:
+def _moved(x: Floats, index: int, peak: Candidate) -> Floats:
     moved = x.copy()
     components(moved)[index, :2] = math.log(peak.omega), math.log(peak.zeta)
     # A start off the peak's centre needs room for its misfit.

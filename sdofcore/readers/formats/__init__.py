@@ -53,7 +53,7 @@ _MAT_4 += rb"|\0\0[\3\4].{9}\0\0\0[\0\1]\0\0\0[\2-\x40][A-Za-z]"
 _MAT_5 = rb"MATLAB \d\.\d MAT-file|.{124}(?:\0[\1\2]IM|[\1\2]\0MI)"
 _HDF5 = Format("HDF5", "hdf5", rb"\x89HDF\r\n", (".h5", ".hdf5"))
 _BINARY = [
-    Format("zip", "archive", rb"PK\x03\x04|PK\x05\x06", (".zip", ".xlsx", ".npz")),
+    Format("zip", "archive", rb"PK\x03\x04|PK\x05\x06", (".zip", ".xlsx", ".npz", ".labx")),
     Format("gzip", "gz", rb"\x1f\x8b\x08", (".gz",)),
     Format("Excel", "xls", rb"\xd0\xcf\x11\xe0", (".xls",)),
     Format("NumPy", "npy", rb"\x93NUMPY", (".npy",)),

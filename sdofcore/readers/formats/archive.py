@@ -29,6 +29,10 @@ def read(source: Source) -> list[Block]:
             from sdofcore.readers.formats import npy
 
             return npy.read_archive(archive, source.spectra)
+        if "data.xml" in names and b"<cassylab" in archive.open("data.xml").read(200):
+            from sdofcore.readers.formats import cassy
+
+            return cassy.read_xml(archive.open("data.xml"))
         refuse_foreign_zip(names)
         with source.allowance.nested():
             return _members(archive, source)

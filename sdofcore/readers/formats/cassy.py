@@ -1,7 +1,9 @@
-"""CASSY Lab's .lab files: a list of quantities, their samples, and then any spectra and the state of the windows."""
+"""CASSY Lab's files. A .lab lists its quantities, their samples, and then any spectra; a .labx is zipped XML."""
 
 import io
 import re
+from typing import IO
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -50,3 +52,22 @@ def read(source: Source) -> list[Block]:
     if not 1 < len(runs) <= _MAX_RUNS:
         return [block]
     return [block.part(f"run {number}", block.columns, run) for number, run in enumerate(runs, 1)]
+
+
+def read_xml(file: IO[bytes]) -> list[Block]:
+    """Each quantity has a channel for every run. Spectra are known by having another length than the time."""
+    runs: dict[int, list[Column]] = {}
+    for quantity in ElementTree.parse(file).iterfind("allchannels/channels"):
+        for number, channel in enumerate(quantity.iterfind("channel"), 1):
+            values = np.array([value.text or "nan" for value in channel.iterfind("values/value")], float)
+            name = f"{channel.findtext('quantity')} {channel.findtext('symbol')}"
+            runs.setdefault(number, []).append(Column(name, values, channel.findtext("unit", "")))
+    blocks = []
+    for number, (_, time, _, *rest) in (run for run in runs.items() if len(run[1]) > 3):
+        check_numbers(time.values.size * len(rest))
+        signals = [column for column in rest if column.values.size == time.values.size]
+        notes = [f"Left out {each.name!r}, which is not on the clock." for each in rest if each not in signals]
+        blocks.append(
+            Block([Column("Time", time.values, "s"), *signals], title=f"run {number}" * (len(runs) > 1), notes=notes)
+        )
+    return blocks

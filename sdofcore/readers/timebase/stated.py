@@ -8,7 +8,8 @@ from sdofcore.readers.contents import Rate
 from sdofcore.readers.labels import folded, seconds_in, split_label, words
 
 _RATE = r"fs|sr|sfreq|srate|fsamp\w*|rate|odr|sps|fps|\w*(?:sampl?(?:e|ing)?|scan|data|frame|abtast)(?:rate|freq\w*)"
-_RATE += r"|(?:update|output|acquisition)rate|samplespersec\w*|частотадискретизации|采样率|采样频率|サンプリング周波数"
+_RATE += r"|(?:update|output|acquisition|actual|effective|nominal|record(?:ing)?|log(?:ging)?|daq|adc)rate"
+_RATE += r"|samplespersec\w*|частотадискретизации|采样率|采样频率|サンプリング周波数"
 _RATE += r"|(?:fre[cq]uen\w+|ta[sx]a|taux)d[ei]?(?:muestreo|echantillonnage|campionamento|amostragem)"
 _INTERVAL = r"dt|ts|delta[tx]?|tdelta|(?:t|time)step|(?:[tx]|time)?(?:incr?|increment|interval)|spacedat"
 _INTERVAL += r"|(?:sampl(?:e|ing)|h)(?:interval|period|time|resolution)"
