@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import sdofcore
 from sdofcore._numerics.progress import Progress, stage
@@ -43,7 +44,7 @@ def run(options: argparse.Namespace) -> int:
     if complaint := misuse(options):
         raise UsageError(complaint)
     with progress_bar() as progress:
-        fit = fit_file if options.method != "identify" else _curve if _is_curve(options) else _identify
+        fit = fit_file if options.method != "identify" else _modes
         try:
             text, summary = fit(options, progress)
         except NoOscillationError as error:
@@ -58,28 +59,28 @@ def _is_curve(options: argparse.Namespace) -> bool:
     return holds_response(options.file)
 
 
-def _curve(options: argparse.Namespace, progress: Progress) -> tuple[str, dict[str, object]]:
-    for name in ("rate", "window", "report", "point"):
-        if getattr(options, name) is not None:
-            raise UsageError(f"--{name} does not apply to a curve against frequency; leave it out")
-    reading, fitting = stage(progress, 0.0, 0.2), stage(progress, 0.2, 1.0)
-    response = read_response(options.file, channel=options.channel, force=options.force, progress=reading)
-    result = fit_response(response, band=options.band, quantity=options.quantity, progress=fitting)
-    return str(result), result.to_dict()
-
-
-def _identify(options: argparse.Namespace, progress: Progress) -> tuple[str, dict[str, object]]:
+def _modes(options: argparse.Namespace, progress: Progress) -> tuple[str, dict[str, object]]:
     if options.report:
         if options.report.exists() and options.file.exists() and options.report.samefile(options.file):
             raise ValueError(f"--report {str(options.report)!r} is the record itself; choose another name")
         check_page(options)
-    record, force = read_file(options, stage(progress, 0.0, 0.2))
-    if isinstance(record, UnevenRecord):
-        if options.report:
-            raise ValueError("--report needs even times, and these are too uneven for a grid; leave it out")
-        modes = sdofcore.fit_kernel_sum(record, band=options.band)
-        return str(modes), modes.to_dict()
-    result = identify(record, band=options.band, force=force, kind=options.kind, progress=stage(progress, 0.2, 1.0))
+    fit = _curve if _is_curve(options) else _identify
+    result = fit(options, stage(progress, 0.0, 0.2), stage(progress, 0.2, 1.0))
     if options.report:
         write_page(options, result, options.file.name)
     return str(result), result.to_dict()
+
+
+def _curve(options: argparse.Namespace, reading: Progress, fitting: Progress) -> Any:
+    for name in ("rate", "window", "point"):
+        if getattr(options, name) is not None:
+            raise UsageError(f"--{name} does not apply to a curve against frequency; leave it out")
+    response = read_response(options.file, channel=options.channel, force=options.force, progress=reading)
+    return fit_response(response, band=options.band, quantity=options.quantity, progress=fitting)
+
+
+def _identify(options: argparse.Namespace, reading: Progress, fitting: Progress) -> Any:
+    record, force = read_file(options, reading)
+    if isinstance(record, UnevenRecord):
+        return sdofcore.fit_kernel_sum(record, band=options.band)
+    return identify(record, band=options.band, force=force, kind=options.kind, progress=fitting)

@@ -20,7 +20,7 @@ _TRIALS = {"estimates": "studies:estimates", **_each("histogram", "studies:trial
 # Each kind's function, and any arguments that go before the result. The first kind is the default.
 _PLOTS: dict[str, dict[str, Any]] = {
     "Record": {"signal": "records:signal", "spectrum": "records:welch_spectra"},
-    "UnevenRecord": {"signal": "gp:uneven_samples"},
+    "UnevenRecord": {"signal": "uneven:signal"},
     "Spectrum": {"spectrum": "records:spectrum"},
     "Covariance": {"covariance": "records:covariance"},
     "Surface": {"nlml": "surfaces:nlml", "likelihood": "surfaces:likelihood"},
@@ -29,8 +29,8 @@ _PLOTS: dict[str, dict[str, Any]] = {
         "covariance": "gp:fitted_covariance",
         "likelihood": "gp:fitted_likelihood",
     },
-    "UnevenFit": {"fit": "gp:fitted_curve", "likelihood": "gp:fitted_likelihood"},
-    "KernelSum": {"fit": "gp:fitted_curve"},
+    "UnevenFit": {"fit": "uneven:samples", "likelihood": "gp:fitted_likelihood"},
+    "KernelSum": {"fit": "uneven:samples"},
     "SegmentFits": {"estimates": "gp:segment_estimates", **_each("histogram", "gp:segment_histogram")},
     "Posterior": {"posterior": "gp:credible_regions", **_each("marginal", "gp:marginal")},
     "Prediction": {"prediction": "gp:prediction"},

@@ -142,6 +142,8 @@ def overlay_of(picture: Picture) -> hv.Overlay:
         match glyph:
             case "line":
                 chart.add(hv.Curve((x, y), chart.x, chart.y), label, color=colour, line_width=size, line_join="round")
+            case "patch":
+                chart.add(hv.Polygons([(x, y)], [chart.x, chart.y]), label, fill_color=colour, line_alpha=0)
             case "vstrip":
                 alpha = 0.72 if name == "veil" else 1
                 chart.boxes([(start, bottom, end, top) for start, end in spans], label, colour, fill_alpha=alpha)

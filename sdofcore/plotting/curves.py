@@ -6,7 +6,7 @@ import numpy as np
 
 from sdofcore._numerics.arrays import Floats
 from sdofcore.curves.results import CurveFit
-from sdofcore.plotting.modal import _around, _lines, _numbered, _points, _residuals, _uprights
+from sdofcore.plotting.modal import _around, _fit_and_dots, _lines, _numbered, _points, _residuals, _uprights
 from sdofcore.plotting.picture import Picture, log_limits
 
 # Any more points are joined by a line, on a logarithmic axis.
@@ -26,12 +26,12 @@ def curve(found: CurveFit) -> Picture:
             "fitted": _lines(found.fitted_frequency, fitted.clip(limits[0] / 100)),
         }
         return _numbered(_picture(found, layers, limits, label, log_y=True), "measured", found, None)
-    layers = {"fitted": _lines(found.fitted_frequency, fitted), "samples": _points(frequency, measured)}
+    layers = _fit_and_dots(_lines(found.fitted_frequency, fitted), _points(frequency, measured))
     if response.errors is not None:
         errors = _shown(found, response.errors)[1]
         low, high = (amplitude - errors).clip(0) ** exponent, (amplitude + errors) ** exponent
         layers = {"errors": _uprights(frequency, low, high)} | layers
-    return _picture(found, layers, _around(np.r_[0, measured, fitted]), label)
+    return _picture(found, layers, _around(np.r_[0, measured, fitted], 0.06), label)
 
 
 def phase(found: CurveFit) -> Picture:
@@ -47,12 +47,16 @@ def phase(found: CurveFit) -> Picture:
     if frequency.size > _MOST_DOTS:
         layers = {"measured": _lines(frequency, measured), "fitted": _lines(found.fitted_frequency, fitted)}
     else:
-        layers = {"fitted": _lines(found.fitted_frequency, fitted), "samples": _points(frequency, measured)}
+        layers = _fit_and_dots(_lines(found.fitted_frequency, fitted), _points(frequency, measured))
     return _picture(found, layers, _around(np.r_[measured, fitted]), "phase (°)")
 
 
 def residuals(found: CurveFit) -> Picture:
-    return _residuals(found.spectrum, _around(found.spectrum.frequency, 0.02), "Hz")
+    picture = _residuals(found.spectrum, found.shown_band, "Hz")
+    layers = picture.layers
+    if found.spectrum.frequency.size <= _MOST_DOTS:
+        layers = {"usual": layers["usual"], "samples": layers["residual"]}
+    return _picture(found, layers, picture.y_range, picture.y_label)
 
 
 def _shown(found: CurveFit, values: Floats) -> tuple[Floats, Floats]:

@@ -7,23 +7,19 @@ import numpy as np
 from contourpy import contour_generator
 
 from sdofcore._numerics.arrays import Floats
-from sdofcore.gp.fit import KernelFit, UnevenFit
+from sdofcore.gp.fit import KernelFit
 from sdofcore.gp.information import Bound
 from sdofcore.gp.posterior import Posterior
-from sdofcore.gp.prediction import Prediction, predict
+from sdofcore.gp.prediction import Prediction
 from sdofcore.gp.segment_fits import SegmentFits
-from sdofcore.gp.sums.fit import KernelSum
 from sdofcore.gp.surface import Descent, profile_surface
 from sdofcore.oscillator import Oscillator
 from sdofcore.plotting import records, style
 from sdofcore.plotting.chart import SYMBOLS, ZETA_LABEL, Chart, parameter_label
 from sdofcore.plotting.picture import time_label, value_label
 from sdofcore.plotting.surfaces import likelihood
-from sdofcore.record import UnevenRecord
 
 _CREDIBLE = {0.95: style.VEIL, 0.5: style.BAR}
-# A fitted curve is drawn over so many cycles at most, and with so many points.
-_SHOWN_CYCLES, _CURVE_POINTS = 25, 1500
 
 
 def fitted_spectrum(fit: KernelFit) -> hv.Overlay:
@@ -129,19 +125,3 @@ def prediction(predicted: Prediction) -> hv.Overlay:
     chart.band(times, low[order], high[order], "95% band").line(times, predicted.mean[order], "mean")
     shown = (record.times >= times[0]) & (record.times <= times[-1])
     return chart.samples(record.times[shown], record.values.ravel()[shown]).overlay()
-
-
-def uneven_samples(record: UnevenRecord) -> hv.Overlay:
-    chart = Chart(time_label(record.time_unit), value_label(record))
-    return chart.samples(record.times, record.values).overlay()
-
-
-def fitted_curve(fit: UnevenFit | KernelSum, window: tuple[float, float] | None = None) -> hv.Overlay:
-    """The samples under the fitted signal and its band; by default in the stretch of a few cycles that has the most."""
-    record, mode = fit.record, fit.strongest if isinstance(fit, KernelSum) else fit
-    if window is None:
-        times, span = record.times, min(_SHOWN_CYCLES / mode.frequency, record.duration) if mode else record.duration
-        stops = times.searchsorted(times + span, side="right")
-        first = (stops - np.arange(times.size)).argmax()
-        window = times[first], times[first] + span
-    return prediction(predict(record, fit, np.linspace(*window, _CURVE_POINTS)))

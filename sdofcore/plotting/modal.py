@@ -23,6 +23,7 @@ _CLOSE_UP_WIDTHS, _CLOSE_UP_POINTS = 12, 20
 # The room that a mode's number takes, as shares of a small plot's width and height.
 _NUMBER_WIDTH, _NUMBER_HEIGHT = 0.03, 0.12
 _USUAL_RESIDUAL = 2.0
+_MOST_LARGE_DOTS = 60
 
 
 def signal(found: Identification, whole: Record | None = None, window: Span | None = None) -> Picture:
@@ -165,6 +166,15 @@ def _estimate_label(name: str, mode: Mode) -> str:
 
 def _points(x: ArrayLike, y: ArrayLike) -> Columns:
     return {"x": np.asarray(x, float), "y": np.asarray(y, float)}
+
+
+def _fit_and_dots(fitted: Columns, dots: Columns) -> dict[str, Columns]:
+    """A few dots are large and lie on the curve. Many are small, and lie beneath it."""
+    return (
+        {"fitted": fitted, "points": dots}
+        if dots["x"].size <= _MOST_LARGE_DOTS
+        else {"samples": dots, "fitted": fitted}
+    )
 
 
 def _lines(x: Floats, *curves: Floats) -> Columns:

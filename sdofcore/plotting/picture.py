@@ -16,8 +16,8 @@ _MOST_DECADES = 8
 class Look(NamedTuple):
     """How a layer is drawn. One with a `label` is in the key.
 
-    A "line", a marker's name or "text" takes the columns x and y (and text), a "vstrip" or "hstrip" takes start and
-    end, and an "image" takes Bokeh's image, x, y, dw and dh, with shades from 0 to 255.
+    A "line", a "patch", a marker's name or "text" takes the columns x and y (and text), a "vstrip" or "hstrip" takes
+    start and end, and an "image" takes Bokeh's image, x, y, dw and dh, with shades from 0 to 255.
     """
 
     glyph: str
@@ -33,6 +33,7 @@ LOOKS = {
     "veil": Look("vstrip", "left out", style.VEIL),
     "interval": Look("hstrip", "95% interval", style.LIT),
     "usual": Look("hstrip", "±2 deviations", style.GRID),
+    "credible": Look("patch", "95% band", style.LIT),
     "shading": Look("image", "likelier", style.ACCENT),
     "contours": Look("line", "", "white", 1.2),
     "bars": Look("line", "own interval", style.DATA, 1.5),

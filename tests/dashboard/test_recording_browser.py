@@ -178,12 +178,14 @@ def test_a_recording_outlives_its_connection_in_a_browser_without_checkvisibilit
         window.WebSocket = class extends WebSocket { constructor(...all) { super(...all); window.socket = this } }""")
     visitor.reload()
     start(visitor, "sound")
+    page.route("**/static/**", lambda route: route.abort())
     page.evaluate("socket.close()")
     with page.expect_download() as download:
         page.get_by_role("link", name="Save your last recording").click()
     saved = read_record(download.value.path().rename(tmp_path / "tap.wav"))
-    page.wait_for_selector("html:not([data-unkept])")
-    page.get_by_role("button", name="Reload").click()
+    expect(page.get_by_text("will be sent when the server returns")).to_be_visible()
+    with page.expect_navigation():
+        page.unroute("**/static/**")
     assert strongest_mode(visitor)["frequency"] == pytest.approx(identify(saved).strongest.frequency)
 
 
@@ -240,7 +242,9 @@ def test_a_phone_on_a_string_gives_the_swing_and_not_the_pull_at_twice_its_frequ
     angle, rate = swing(times)
     # As a phone rounds them.
     pull, turn = np.round([gravity * (np.cos(angle) + (rate / omega) ** 2), np.degrees(rate)], 1)
-    visitor.find("button.record").last.evaluate(FEEL, np.column_stack([times, pull, turn]).tolist())
+    visitor.shown.get_by_role("button", name="Record motion").evaluate(
+        FEEL, np.column_stack([times, pull, turn]).tolist()
+    )
     dialog = visitor.page.get_by_role("dialog")
     expect(dialog).to_contain_text("can show frequencies below 30 Hz")
     dialog.get_by_role("button", name="Stop").dispatch_event("click")

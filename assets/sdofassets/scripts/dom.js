@@ -33,6 +33,17 @@ export const sender =
 export const hostOf = (node) => /** @type {ShadowRoot} */ (node.getRootNode()).host
 
 /**
+ * Has the plots in the slots `model.cursors` mark a time and a value.
+ * @param {Context} context
+ * @param {{time: number, value: number}} detail
+ */
+export function markMoment({model, el}, detail) {
+  for (const plot of hostOf(el).parentElement?.children ?? []) {
+    if (model.cursors.includes(plot.slot)) plot.dispatchEvent(new CustomEvent("cursor", {detail}))
+  }
+}
+
+/**
  * Whether an element is laid out, on the page that is on show. Safari before 17.4 lacks `checkVisibility`.
  * @param {Element} element
  */

@@ -24,6 +24,7 @@ export function showChooser({model, el}) {
     const offered = {serial: ++serial, name, size: file.size, recorded}
     shelf.keep(offered, file)
     send(offered)
+    return serial
   }
 
   // Each file goes by its path, since a folder's name may hold the value.

@@ -118,7 +118,7 @@ export function showLayout({model, el}, decorate = (_content) => {}) {
   model.on("objects", placeChildren)
   // BokehJS takes models that have just arrived for its own until it next sends something, and would send one back
   // whole, arrays and all, with that one's first message.
-  model.on("slots", () => send())
+  model.on("objects", () => send())
   model.on("msg:custom", (message) => "filename" in message && download(message))
   showHtml()
   placeChildren()

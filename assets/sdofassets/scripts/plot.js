@@ -114,7 +114,7 @@ export function render({model, el}) {
   watch("pointerup", () => (origin = null))
   watch("pointercancel", () => (isScrolling = true))
 
-  // A `Rig` marks its moment with elements over the canvas, so that the figure is not painted again.
+  // A `Rig` or a `Clip` marks its moment with elements over the canvas, so that the figure is not painted again.
   let cursor
   hostOf(el).addEventListener("cursor", (event) => {
     if (!frame) return

@@ -2,9 +2,10 @@
 
 import {create, isShown} from "sdof/dom.js"
 import {showChooser} from "sdof/file_input.js"
-import {extremes, openMicrophone, openMotion} from "sdof/sensors.js"
+import {extremes, openCamera, openMicrophone, openMotion} from "sdof/sensors.js"
 
 const PAINT_MILLISECONDS = 80
+const RETRY_MILLISECONDS = 1000
 const SHOWN_DECIBELS = 70
 const KINDS = {
   sound: {
@@ -27,6 +28,11 @@ const KINDS = {
     hold: 2,
     fall: 30,
     turns: 8,
+  },
+  video: {
+    open: openCamera,
+    title: "The camera is on",
+    advice: "Keep the camera still. Let the object swing ten times or more, well in view, and then stop.",
   },
 }
 
@@ -97,12 +103,27 @@ function offerRescue(file) {
   Object.assign(link, {href: URL.createObjectURL(file), download: file.name, hidden: false})
 }
 
+// A new session fetches what the tab has kept, so the page is reloaded as soon as a lost server answers again.
+function reloadOnReturn(isWaiting) {
+  const root = document.documentElement
+  const isDue = () => root.dataset.connection === "lost" && !("unkept" in root.dataset) && isWaiting()
+  async function ask() {
+    root.toggleAttribute("data-unsent", isDue())
+    const options = {method: "HEAD", signal: AbortSignal.timeout(5 * RETRY_MILLISECONDS)}
+    const answer = isDue() && (await fetch(`static/js/bokeh.min.js?${Date.now()}`, options).catch(() => null))
+    if (answer?.ok && isDue()) location.reload()
+    else setTimeout(ask, RETRY_MILLISECONDS)
+  }
+  ask()
+}
+
 /** @param {import("sdof/dom.js").Context} context */
 export function render({model, el}) {
   const {offer, send} = showChooser({model, el})
   const dialog = document.createElement("dialog")
   dialog.innerHTML = `<header><h2 id="title"></h2><span class="clock"></span></header>
     <p class="advice"></p>
+    <video autoplay muted playsinline aria-label="The camera's picture"></video>
     <canvas class="signal" role="img" aria-label="The signal as it arrives"></canvas>
     <canvas class="spectrum" role="img" aria-label="Its spectrum"></canvas>
     <p class="reach"></p>
@@ -116,6 +137,19 @@ export function render({model, el}) {
   const part = (selector) => dialog.querySelector(selector)
   let isBusy = false
   let finish // ends the recording in hand, with whether to keep it and any problem
+  let recorded = 0 // the last recording's serial
+
+  function hand(name, contents, suffix) {
+    const now = new Date()
+    const stamp = new Date(now.getTime() - 60_000 * now.getTimezoneOffset())
+      .toISOString()
+      .slice(0, 19)
+      .replace("T", "_")
+      .replaceAll(":", "-")
+    const file = new File(contents, `${name}_${stamp}.${suffix}`)
+    offerRescue(file)
+    recorded = offer(file, true)
+  }
 
   async function capture(name) {
     const kind = KINDS[name]
@@ -127,11 +161,14 @@ export function render({model, el}) {
       (stretch) => {
         heard.push(stretch)
         if (stretch.clips) part(".clipping").hidden = false
-        if (source && stretch.time + 1 > Math.min(model.most_seconds, model.most_bytes / source.bytesASecond))
-          finish(true, "full")
+        if (!source) return
+        const {time, bytes = time * source.bytesASecond} = stretch
+        if (time + 1 > model.most_seconds || bytes + source.bytesASecond > model.most_bytes) finish(true, "full")
       },
       (problem) => finish(true, problem),
     )
+    dialog.className = name
+    part("video").srcObject = source.stream ?? null
     part("h2").textContent = kind.title
     part(".advice").textContent = kind.advice
     part(".clock").textContent = part(".reach").textContent = ""
@@ -144,7 +181,8 @@ export function render({model, el}) {
       const rate = source.rate()
       part(".clock").textContent = `${heard.at(-1).time.toFixed(1)} s`
       part(".reach").textContent =
-        `${Math.round(rate)} samples a second can show frequencies below ${Math.round(rate / 2)} Hz.`
+        `${Math.round(rate)} ${source.stream ? "frames" : "samples"} a second can show frequencies below ${Math.round(rate / 2)} Hz.`
+      if (source.stream) return
       paintSignal(part(".signal"), source.trace?.(Math.ceil(kind.shownSeconds * rate)) ?? heard, kind.shownSeconds)
       paintSpectrum(part(".spectrum"), source.spectrum(), kind.lowest, rate / 2)
       if (part("input").checked && hasRungDown(heard, kind)) finish(true)
@@ -162,22 +200,25 @@ export function render({model, el}) {
     awake?.then((lock) => lock?.release())
     if (!keep) return
     if (source.isSilent()) throw problem === "hidden" ? "hidden_early" : wasSuspended ? "suspended" : "silent"
-    const now = new Date()
-    const stamp = new Date(now.getTime() - 60_000 * now.getTimezoneOffset())
-      .toISOString()
-      .slice(0, 19)
-      .replace("T", "_")
-      .replaceAll(":", "-")
-    const file = new File(source.contents(), `${name}_${stamp}.${source.suffix}`)
-    offerRescue(file)
-    offer(file, true)
+    hand(name, await source.contents(), source.suffix)
     if (problem || source.warning) throw problem || source.warning
   }
+
+  // A phone's own camera app films better than a page can, and needs no HTTPS.
+  const hasCameraApp = matchMedia("(pointer: coarse)").matches
+  const camera = create("input", {type: "file", accept: "video/*"})
+  camera.setAttribute("capture", "environment")
+  camera.addEventListener("change", () => {
+    for (const file of camera.files) hand("video", [file], file.name.split(".").at(-1))
+    camera.value = ""
+  })
 
   async function record(name) {
     if (isBusy) return
     isBusy = true
     try {
+      if (name === "video") model.send_msg({filming: true})
+      if (name === "video" && hasCameraApp) return camera.click()
       if (!isSecureContext) throw "insecure"
       await capture(name)
     } catch (problem) {
@@ -189,13 +230,14 @@ export function render({model, el}) {
   }
 
   for (const name of Object.keys(KINDS)) {
-    const button = create("button", {className: "record", textContent: `Record ${name}`})
-    button.classList.toggle("off", !isSecureContext)
+    const button = create("button", {className: "record", ariaLabel: `Record ${name}`})
+    button.append(create("span", {textContent: "Record "}), name)
+    button.classList.toggle("off", !isSecureContext && !(name === "video" && hasCameraApp))
     button.addEventListener("click", () => record(name))
     el.append(button)
   }
   if (!isSecureContext) {
-    const textContent = "Recording is off, because this address is not HTTPS. Press either button for what to do."
+    const textContent = `Recording is off${hasCameraApp ? " except for video" : ""}, because this address is not HTTPS. Press a grey button for what to do.`
     el.append(create("p", {className: "insecure", textContent}))
   }
   part(".stop").addEventListener("click", () => finish(true))
@@ -204,5 +246,9 @@ export function render({model, el}) {
   document.addEventListener("visibilitychange", () => document.hidden && finish?.(true, "hidden"))
   addEventListener("beforeunload", (event) => dialog.open && event.preventDefault())
   model.on("remove", () => finish?.(false))
+  reloadOnReturn(() => {
+    const {newest = 0, opening} = JSON.parse(model.memo || "{}")
+    return !isBusy && recorded > 0 && (recorded > newest || recorded === opening)
+  })
   el.append(dialog)
 }

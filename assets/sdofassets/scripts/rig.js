@@ -1,6 +1,6 @@
 // Draws a `Rig`, and plays its motion. Nothing travels to the server until the visitor lets go of the mass.
 
-import {hostOf, isShown, sender} from "sdof/dom.js"
+import {hostOf, isShown, markMoment, sender} from "sdof/dom.js"
 import {createSpeaker} from "sdof/speaker.js"
 
 const FRAME_MILLISECONDS = 30
@@ -156,9 +156,7 @@ export function render({model, el}) {
     shownAt = performance.now()
     const moment = {time, value, position}
     Object.assign(el, {moment})
-    for (const plot of hostOf(el).parentElement?.children ?? []) {
-      if (model.cursors.includes(plot.slot)) plot.dispatchEvent(new CustomEvent("cursor", {detail: moment}))
-    }
+    markMoment({model, el}, moment)
   }
 
   function advance(now) {

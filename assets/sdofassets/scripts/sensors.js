@@ -1,9 +1,10 @@
-// The microphone and the motion sensors. Each opens as a source that hands its samples to `hear` until it is closed.
+// The microphone, motion sensors and camera. Each opens as a source that tells `hear` of its samples until it is closed.
 // A source that cannot open throws the name of the problem, which `pages/data/recording.py` puts into words.
 
 // Each of these rings or pumps, and so turns one mode into several.
 const PROCESSING = ["echoCancellation", "noiseSuppression", "autoGainControl"]
 const FULL_SCALE = 0.99
+const VIDEO_BITS_A_SECOND = 2e6
 const SILENCE = 1e-4
 const SENSOR_PATIENCE_MILLISECONDS = 3000
 const RECENT_READINGS = 120 // which hold a slow pendulum's whole cycle
@@ -49,12 +50,47 @@ function waveFile(blocks, rate) {
   return ["RIFF", new Uint32Array([36 + bytes]), "WAVEfmt ", ...format, "data", new Uint32Array([bytes]), ...blocks]
 }
 
+const openDevice = (wanted) =>
+  navigator.mediaDevices.getUserMedia(wanted).catch(({name}) => {
+    throw {NotAllowedError: "refused", SecurityError: "refused", NotFoundError: "absent"}[name] ?? "busy"
+  })
+
+// `hear` is given the time and the bytes so far, as each part of the film is ready. The film has no sound.
+export async function openCamera(hear, end) {
+  const stream = await openDevice({video: {width: 640, height: 480, frameRate: 30, facingMode: "environment"}})
+  const [track] = stream.getTracks()
+  const recorder = new MediaRecorder(stream, {videoBitsPerSecond: VIDEO_BITS_A_SECOND})
+  const stopped = new Promise((resolve) => recorder.addEventListener("stop", resolve))
+  const start = performance.now()
+  const parts = []
+  let bytes = 0
+  recorder.addEventListener("dataavailable", ({data}) => {
+    parts.push(data)
+    bytes += data.size
+    hear({time: (performance.now() - start) / 1000, bytes})
+  })
+  track.addEventListener("ended", () => end("lost"))
+  recorder.start(200)
+  return {
+    stream,
+    close() {
+      recorder.stop()
+      track.stop()
+    },
+    get suffix() {
+      return parts[0].type.includes("mp4") ? "mp4" : "webm"
+    },
+    rate: () => track.getSettings().frameRate,
+    bytesASecond: VIDEO_BITS_A_SECOND / 8,
+    isSilent: () => !bytes,
+    contents: () => stopped.then(() => parts),
+  }
+}
+
 // `hear` is given each stretch's time, its lowest and highest value, its level, and whether it clips.
 export async function openMicrophone(hear, end) {
   const audio = {channelCount: 1, ...Object.fromEntries(PROCESSING.map((name) => [name, false]))}
-  const stream = await navigator.mediaDevices.getUserMedia({audio}).catch(({name}) => {
-    throw {NotAllowedError: "refused", SecurityError: "refused", NotFoundError: "absent"}[name] ?? "busy"
-  })
+  const stream = await openDevice({audio})
   const [track] = stream.getTracks()
   const settings = track.getSettings()
   const blocks = []

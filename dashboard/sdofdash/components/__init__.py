@@ -3,6 +3,7 @@
 They are all imported together, because a browser learns of a component's class only as its session opens.
 """
 
+from sdofdash.components.clip import Clip, pictures_of, points_of
 from sdofdash.components.figures import Figure, MovingBeam, Plot, Plots
 from sdofdash.components.files import FileInput, Offer, Recorder
 from sdofdash.components.layout import Layout, Router
@@ -11,6 +12,7 @@ from sdofdash.components.sheet import Sheet
 from sdofdash.components.widgets import Field, Input, Menu, Slider, Switch
 
 __all__ = [
+    "Clip",
     "Field",
     "Figure",
     "FileInput",
@@ -30,4 +32,6 @@ __all__ = [
     "Sound",
     "Switch",
     "look",
+    "pictures_of",
+    "points_of",
 ]

@@ -1,4 +1,4 @@
-"""Buttons that open a visitor's files, or record one from the microphone or the motion sensors."""
+"""Buttons that open a visitor's files, or record one from the microphone, the motion sensors or the camera."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -75,7 +75,7 @@ class FileInput(Component):
 
 
 class Recorder(FileInput):
-    """A `FileInput` that can also make its file: a WAV of sound, or a CSV of motion with its time stamps.
+    """A `FileInput` that can also make its file: a WAV of sound, a CSV of motion with its time stamps, or a video.
 
     Nothing leaves the browser until the recording ends.
     """
@@ -83,13 +83,16 @@ class Recorder(FileInput):
     most_bytes = param.Integer(doc="The size at which a recording stops by itself.")
     most_seconds = param.Number(600, doc="And the length.")
     problem = param.Parameter(doc="The sensor and the name of the last problem with it.")
+    filming = param.Event(doc="Triggered when the camera opens.")
 
     _esm, _importmap = script("recorder")
     _stylesheets: ClassVar = [stylesheet("widgets", "recorder")]
-    _rename: ClassVar = {"problem": None}
+    _rename: ClassVar = {"problem": None, "filming": None}
 
     def _handle_msg(self, data: Any) -> None:
         if "problem" in data:
             self.problem = data["sensor"], data["problem"]
+        elif "filming" in data:
+            self.filming = True
         else:
             super()._handle_msg(data)

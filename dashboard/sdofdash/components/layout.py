@@ -43,7 +43,7 @@ class Layout(Component):
         """Change the `html`, the `children` by their slots' names, and any other `params`, together."""
         self._children = dict(children)
         # Panel loses a child that arrives while the browser is still building the layout's first ones.
-        if not self._is_in_transit and list(children) != self.slots:
+        if not self._is_in_transit and (list(children) != self.slots or list(children.values()) != self.objects):
             params |= {"objects": list(children.values()), "slots": list(children)}
         self.param.update(html=html, **params)
 

@@ -2,25 +2,35 @@
 
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from bokeh import models
 from bokeh.palettes import Cividis256
 
-from sdofcore import Identification, Mode, Record, fit_envelope, singular_values
-from sdofcore.plotting import LOOKS, Look, modal, style
+from sdofcore import CurveFit, Identification, Mode, fit_envelope, singular_values
+from sdofcore.plotting import LOOKS, Look, curves, modal, style
 from sdofdash.plots.view import STACKED_BORDER, Picture, Span, View, compact, specify, with_layer
 from sdofdash.wording import shorten
+
+if TYPE_CHECKING:
+    from sdofdash.report.summary import Result
 
 # Bokeh's own logarithmic ticks leave a range of one or two decades nearly bare.
 LOG_TICKS = [float(f"{digit}e{power}") for power in range(-6, 9) for digit in (1, 2, 3, 5)]
 # The plots that stand above another, whose horizontal axis they share.
-UPPER = ("spectrum", "peak", "response", "backbone_frequency", "widening_frequency", "track_frequency")
+UPPER = ("spectrum", "curve", "peak", "response", "backbone_frequency", "widening_frequency", "track_frequency")
 
 
-def record_pictures(found: Identification, whole: Record, window: Span | None = None) -> dict[str, Picture]:
+def record_pictures(found: "Result", whole: Any, window: Span | None = None) -> dict[str, Picture]:
     """`whole` is the record before the `window` was cut from it."""
+    if not isinstance(found, Identification):
+        from sdofcore.plotting import uneven  # other records are spared loading the compiler
+
+        return {"signal": uneven.signal(whole, window), "samples": uneven.samples(found)}
+    if isinstance(found, CurveFit):
+        phase = {} if found.fitted_phase is None else {"phase": curves.phase(found)}
+        return {"curve": curves.curve(found), "residuals": curves.residuals(found)} | phase
     pictures = {"signal": modal.signal(found, whole, window), "residuals": modal.residuals(found)}
     if found.time_fit:
         pictures["samples"] = modal.samples(found)
@@ -29,7 +39,10 @@ def record_pictures(found: Identification, whole: Record, window: Span | None = 
     return pictures | numbered_pictures(found, None)
 
 
-def numbered_pictures(found: Identification, examined: Mode | None) -> dict[str, Picture]:
+def numbered_pictures(found: "Result", examined: Any) -> dict[str, Picture]:
+    """With the `examined` mode lit, if there is one."""
+    if isinstance(found, CurveFit) or not isinstance(found, Identification):
+        return {}
     pictures = {"spectrum": modal.spectrum(found, examined)}
     if found.frf and found.frf.frequency.size > 1:
         pictures["response"] = modal.response(found, examined)
@@ -46,11 +59,11 @@ def singular_pictures(found: Identification) -> dict[str, Picture]:
 def mode_pictures(found: Identification, mode: Mode) -> dict[str, Picture]:
     # The layer that a hover reads a shade's meaning from.
     shades = {"value": [compact(np.linspace(0, 1, 256))], "meaning": ["likelihood (peak = 1)"]}
-    pictures = {
-        "peak": modal.peak(mode, found.record),
-        "peak_residuals": modal.peak_residuals(mode),
-        "likelihood": with_layer(modal.likelihood(mode), "shades", **shades),
-    }
+    pictures = {"likelihood": with_layer(modal.likelihood(mode), "shades", **shades)}
+    if isinstance(found, CurveFit):
+        close_up = {"peak": replace(modal.peak(mode), y_label="power"), "peak_residuals": modal.peak_residuals(mode)}
+        return pictures | (close_up if mode.curve.frequency.size < found.spectrum.frequency.size else {})
+    pictures |= {"peak": modal.peak(mode, found.record), "peak_residuals": modal.peak_residuals(mode)}
     envelope = fit_envelope(found, mode) if mode.backbone and mode.zeta < 1 else None
     parts = mode.track() if found.kind == "ambient" or len(found.decays) > 1 else None
     for name in ("frequency", "zeta"):
@@ -113,6 +126,8 @@ def _glyph(look: Look, name: str) -> Any:
     match look.glyph:
         case "line":
             return models.Line(line_color=look.colour, line_width=look.size, line_join="round")
+        case "patch":
+            return models.Patch(**fill)
         case "vstrip":
             return models.VStrip(x0="start", x1="end", fill_alpha=0.72 if name == "veil" else 1, **fill)
         case "hstrip":

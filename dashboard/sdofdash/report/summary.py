@@ -1,15 +1,20 @@
-"""An identification without its samples: all that `modal.html` says of it, on the page and in the report."""
+"""A result without its samples: all that `modal.html` says of it, on the page and in the report."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sdofcore import Harmonic, Identification, Mode, Record, Tone, to_figures, to_precision, with_interval
+from sdofcore import CurveFit, Harmonic, Identification, Mode, Record, Tone, to_figures, to_precision, with_interval
 from sdofdash.report.verdict import amplitude_verdict, band_verdict, frequency_change
 from sdofdash.wording import counted, figures, in_page_words, plural
 
+if TYPE_CHECKING:  # since importing these loads the compiler
+    from sdofcore import KernelMode, KernelSum
+
+Result: TypeAlias = "Identification | KernelSum"
 MAX_LISTED_TONES = 8
 PARAMETERS = ("frequency", "omega_n", "zeta")
 
@@ -17,20 +22,21 @@ PARAMETERS = ("frequency", "omega_n", "zeta")
 @dataclass(frozen=True, eq=False)
 class ModeSummary:
     estimates: dict[str, tuple[float, float, float]]  # by parameter, each with the ends of its interval
-    band: tuple[float, float]
     strength: float
     doubts: tuple[str, ...]
-    verdict: str | None  # the visitor's
-    mark: float  # the frequency that names it in a verdict
     q: float
     period: float
     decay_time: float
     log_decrement: float
-    amplitude: tuple[str, ...]  # for a ring-down, sentences on what the amplitude does to it
-    varies: bool  # whether that is anything at all
-    small_amplitude: tuple[float, float, float] | None  # its frequency with an interval, if that is surely another
-    widening: str  # a sentence on the estimates from other bands
-    motion: NDArray[np.float64]  # [frame, channel]
+    # A mode of a sum of kernels has none of these.
+    band: tuple[float, float] = (0, 0)
+    verdict: str | None = None  # the visitor's
+    mark: float | None = None  # the frequency that names it in a verdict
+    amplitude: tuple[str, ...] = ()  # for a ring-down, sentences on what the amplitude does to it
+    varies: bool = False  # whether that is anything at all
+    small_amplitude: tuple[float, float, float] | None = None  # its frequency and interval, if that is surely another
+    widening: str = ""  # a sentence on the estimates from other bands
+    motion: NDArray[np.float64] | None = None  # [frame, channel]
 
     @property
     def frequency(self) -> float:
@@ -68,30 +74,36 @@ class Channel:
 
 @dataclass(frozen=True)
 class Summary:
-    kind: str
-    decays: int
+    kind: str  # an identification's, or "uneven"
+    extent: str
     modes: tuple[ModeSummary, ...]
-    uncertain: tuple[ModeSummary, ...]
-    harmonics: tuple[tuple[float, float, str], ...]  # each one's frequency and strength, and what it is made of
-    hits: int
-    force: int | None  # the number of its column, if one was fitted to
     names: tuple[str, ...]  # of the fitted channels
-    window: tuple[float, float]
-    steady: Tone | None
-    has_time_fit: bool
-    tones: tuple[float, ...]  # their frequencies, the strongest first
     notes: tuple[str, ...]
-    band: tuple[float, float] | None
-    channels: tuple[Channel, ...]
-    drawn: str  # the name of the channel in the signal's plot, if several were fitted
-    samples: int
-    sample_rate: float
     time_unit: str
     frequency_unit: str
     omega_unit: str
+    uncertain: tuple[ModeSummary, ...] = ()
+    band: tuple[float, float] | None = None
+    window: tuple[float, float] | None = None
+    drawn: str = ""  # the name of the channel in the signal's plot, if several were fitted
+    is_power: bool = False  # of a curve
+    # Only a record at even times has these.
+    sample_rate: float | None = None
+    channels: tuple[Channel, ...] = ()
+    decays: int = 0
+    harmonics: tuple[tuple[float, float, str], ...] = ()  # each one's frequency and strength, and what it is made of
+    hits: int = 0
+    force: int | None = None  # the number of its column, if one was fitted to
+    steady: Tone | None = None
+    has_time_fit: bool = False
+    tones: tuple[float, ...] = ()  # their frequencies, the strongest first
 
     @property
     def origin(self) -> str:
+        if self.kind == "curve":
+            return "a spectrum" if self.is_power else "a curve against frequency"
+        if self.kind == "uneven":
+            return "samples at uneven times"
         if self.kind == "forced":
             return counted(self.hits, "hammer hit") if self.hits else "a forced test"
         return counted(self.decays, "free decay") if self.kind == "decay" else "ambient vibration"
@@ -138,11 +150,6 @@ class Summary:
         return f"{figures(value, digits)} {plural(self.time_unit)}"
 
     @property
-    def extent(self) -> str:
-        duration = to_figures(self.samples / self.sample_rate, 5)
-        return f"{self.samples:,} samples, {duration} {plural(self.time_unit)}"
-
-    @property
     def rate_unit(self) -> str:
         return "Hz" if self.time_unit == "s" else f"a {self.time_unit}"
 
@@ -154,48 +161,64 @@ class Summary:
         return f"{listed} {self.frequency_unit}" + (f" and {rest} weaker" if rest > 0 else "")
 
 
-def summarise(found: Identification, as_read: Record, marks: Mapping[float, float] | None = None) -> Summary:
+def summarise(found: Result, as_read: Any, marks: Mapping[float, float] | None = None) -> Summary:
     """What was `found` in some or all of the record `as_read`. `marks` has the judged modes', by their frequencies."""
-    record, force = found.record, found.frf and found.frf.force
-    tones = sorted(found.tones, key=lambda tone: -tone.amplitude)
+    record, marks = found.record, marks or {}
+    doubts = {doubt for mode in found.modes for doubt in mode.doubts}
+    shared: dict[str, Any] = {
+        "modes": tuple(_mode(mode, marks) for mode in found.modes),
+        "names": record.names,
+        "notes": tuple(in_page_words(note) for note in found.notes if note not in doubts),
+        "time_unit": record.time_unit,
+        "frequency_unit": record.frequency_unit,
+        "omega_unit": f"rad/{record.time_unit}",
+    }
+    if isinstance(found, Identification):
+        shared |= {"uncertain": tuple(_mode(mode, marks) for mode in found.uncertain), "band": found.band}
+        shared["drawn"] = record.names[found.main_channel] if record.channels > 1 else ""
+    if isinstance(found, CurveFit):
+        low, high = (to_figures(end, 5) for end in as_read.frequency[[0, -1]])
+        return Summary("curve", f"{as_read.points:,} points, {low} to {high} Hz", is_power=as_read.power, **shared)
+    record = found.record
+    extent = f"{as_read.samples:,} samples, {to_figures(as_read.duration, 5)} {plural(record.time_unit)}"
+    shared["window"] = (record.start, record.start + record.duration)
+    if not isinstance(found, Identification):
+        return Summary("uneven", extent, band=found.searched, **shared)
+    force, tones = found.frf and found.frf.force, sorted(found.tones, key=lambda tone: -tone.amplitude)
     return Summary(
-        kind=found.kind,
+        found.kind,
+        extent,
         decays=len(found.decays),
-        modes=tuple(_mode(mode, marks or {}) for mode in found.modes),
-        uncertain=tuple(_mode(mode, marks or {}) for mode in found.uncertain),
         harmonics=tuple((each.frequency, each.strength, _parents(each)) for each in found.harmonics),
         hits=found.frf.hits if found.frf else 0,
         force=as_read.names.index(force) + 1 if force in as_read.names else None,
-        names=record.names,
-        window=(record.start, record.start + record.duration),
         tones=tuple(tone.frequency for tone in tones if tone != found.steady),
         steady=found.steady,
         has_time_fit=found.time_fit is not None,
-        notes=tuple(map(in_page_words, found.notes)),
-        band=found.band,
         channels=tuple(_channel(as_read, index, found.record) for index in range(as_read.channels)),
-        drawn=record.names[found.main_channel] if record.channels > 1 else "",
-        samples=as_read.samples,
         sample_rate=as_read.sample_rate,
-        time_unit=as_read.time_unit,
-        frequency_unit=as_read.frequency_unit,
-        omega_unit=as_read.omega_unit,
+        **shared,
     )
 
 
-def _mode(mode: Mode, marks: Mapping[float, float]) -> ModeSummary:
+def _mode(mode: "Mode | KernelMode", marks: Mapping[float, float]) -> ModeSummary:
+    shared = ("strength", "doubts", "q", "period", "decay_time", "log_decrement")
+    estimates = {name: (getattr(mode, name), *mode.interval(name)) for name in PARAMETERS}
+    summary = ModeSummary(estimates, **{name: getattr(mode, name) for name in shared})
+    if not isinstance(mode, Mode):
+        return summary
     backbone = mode.backbone
     small = (backbone.small_amplitude_frequency, *backbone.interval()) if backbone else None
-    shared = ("band", "strength", "doubts", "verdict", "q", "period", "decay_time", "log_decrement")
-    return ModeSummary(
-        estimates={name: (getattr(mode, name), *mode.interval(name)) for name in PARAMETERS},
+    return replace(
+        summary,
+        band=mode.band,
+        verdict=mode.verdict,
         mark=marks.get(mode.frequency, float(f"{mode.frequency:.7g}")),
         amplitude=amplitude_verdict(mode),
         varies=bool(backbone and backbone.varies),
         small_amplitude=small if frequency_change(mode) else None,
         widening=band_verdict(mode),
         motion=mode.motion(),
-        **{name: getattr(mode, name) for name in shared},
     )
 
 

@@ -10,6 +10,7 @@ from scipy.integrate import solve_ivp
 
 from sdofcore import Oscillator, Record, simulate, simulate_beam, simulate_forced
 from sdofdash.pages.explore.sources import SUNSPOTS_ABOUT, SUNSPOTS_LABEL, read_sunspots
+from sdofdash.parameters import Snapshot
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,11 @@ class Example:
     about: str
     build: Callable[[], Record]
 
-    def read(self, sample_rate: float | None, progress: Callable[[float], None]) -> Record:
+    def read(self, choices: Snapshot, progress: Callable[[float], None]) -> Record:
+        if choices.kind == "curve":
+            raise ValueError("this example is a record against time, and no resonance curve.")
         record = self.build()
-        return record if sample_rate is None else relabel(record, sample_rate=sample_rate)
+        return record if choices.rate is None else relabel(record, sample_rate=choices.rate)
 
 
 def relabel(

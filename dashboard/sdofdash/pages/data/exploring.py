@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sdofcore import band_around, fit_kernel, with_interval
+from sdofcore import Identification, band_around, fit_kernel, with_interval
 from sdofdash.pages.data.job import Fitting, judged
 from sdofdash.pages.explore.sources import Source
 from sdofdash.tasks.progress import Progress
@@ -28,6 +28,7 @@ class Exploring:
     def __call__(self, progress: Progress) -> Source:
         request = self.fitting.request
         found, _ = judged(self.fitting.identified(progress)[1], request.choices)
+        assert isinstance(found, Identification)
         if found.record.samples > MOST_SAMPLES:
             raise ValueError(
                 f"Explore takes up to {MOST_SAMPLES:,} samples, and this has {found.record.samples:,}. "

@@ -3,18 +3,30 @@
 import pickle
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import cast
+from typing import Any, NamedTuple, cast
 
-from sdofcore import Identification, Mode, Record, identify, review
+from sdofcore import (
+    Identification,
+    Mode,
+    Record,
+    Response,
+    UnevenRecord,
+    Video,
+    fit_kernel_sum,
+    fit_response,
+    identify,
+    review,
+)
+from sdofdash.components import points_of
 from sdofdash.pages.data.examples import Example, relabel
 from sdofdash.pages.data.export import export
 from sdofdash.pages.data.settings import TAKE_A_FORCE, VERDICTS, Choices, chosen_range
-from sdofdash.pages.data.upload import Upload
+from sdofdash.pages.data.upload import Reading, Upload
 from sdofdash.pages.methods.models import FittedModel, Problem, solve
 from sdofdash.parameters import Snapshot, link_values
 from sdofdash.plots.modal import mode_pictures, numbered_pictures, record_pictures, singular_pictures
 from sdofdash.plots.view import Picture
-from sdofdash.report.summary import Summary, summarise
+from sdofdash.report.summary import Result, Summary, summarise
 from sdofdash.tasks.progress import Progress
 from sdofdash.tasks.spool import Spool
 from sdofdash.wording import counted
@@ -32,9 +44,10 @@ class Request:
     model: Snapshot | None = None
 
     @property
-    def reading(self) -> tuple[Example | Upload, float | None]:
+    def reading(self) -> tuple[object, ...]:
         """What decides the record as it is read."""
-        return self.source, self.choices.rate
+        choices = self.choices
+        return self.source, choices.rate, choices.column, choices.point
 
     def link(self) -> dict[str, str]:
         return link_values(self.choices) | link_values(self.model or {})
@@ -46,12 +59,20 @@ class Request:
         )
 
 
+class Footage(NamedTuple):
+    """What the page needs of a video. It has no `points` if its sound was fitted."""
+
+    has_sound: bool
+    points: dict[str, Any] | None
+
+
 @dataclass(frozen=True, eq=False)
 class Scene:
     request: Request
-    fit: Spool  # the record as read and its identification, for the next job
+    fit: Spool  # the record as read and its result, for the next job
     summary: Summary
     pictures: dict[str, Picture]
+    footage: Footage | None = None
     chosen: int | None = None  # the index of the mode on show
     evidence: dict[str, Picture] = field(default_factory=dict)  # for that mode
     is_examined: bool = False
@@ -60,7 +81,7 @@ class Scene:
 
 @dataclass(frozen=True, eq=False)
 class Fitting:
-    """A file is read again only for a new rate, and choosing or judging a mode refits nothing.
+    """A file is read again only for a new rate, channel, point or kind, and choosing or judging a mode refits nothing.
 
     A long record's modes come back unexamined, so that they show at once; the same request again completes them.
     """
@@ -73,19 +94,25 @@ class Fitting:
         request, previous = self.request, self.previous
         as_read, unjudged, fit = self.identified(progress)
         found, marks = judged(unjudged, request.choices)
+        footage = None
+        if isinstance(as_read, Video):
+            as_read, footage = as_read.record, Footage(as_read.has_sound, as_read.track and points_of(as_read.track))
         is_new = previous is None or fit is not previous.fit
         if previous and not is_new and all(previous.request.choices[key] == request.choices[key] for key in VERDICTS):
             scene = previous
         else:
-            whole, choices = _corrected(as_read, request.choices), request.choices
-            pictures = record_pictures(found, whole, chosen_range(choices, "window", whole))
-            scene = Scene(request, fit, summarise(found, as_read, marks), pictures)
+            whole = _corrected(as_read, request.choices) if isinstance(as_read, Record) else as_read
+            window = None if isinstance(whole, Response) else chosen_range(request.choices, "window", whole)
+            pictures = record_pictures(found, whole, window)
+            scene = Scene(request, fit, summarise(found, as_read, marks), pictures, footage)
+        if not isinstance(found, Identification):
+            return replace(scene, request=request, is_examined=True)
         if is_new or scene.request.choices != request.choices or not scene.is_examined:
             scene = _choose_mode(replace(scene, request=request), found)
-            if not is_new or found.record.values.size <= LONG_RECORD:
+            if not (is_new and isinstance(as_read, Record) and found.record.values.size > LONG_RECORD):
                 scene = _examine(scene, found, progress)
 
-        if not request.model:
+        if not request.model or not isinstance(as_read, Record):
             modelled = None
         elif previous and previous.request.of_samples() == request.of_samples():
             modelled = previous.modelled
@@ -93,22 +120,21 @@ class Fitting:
             modelled = solve(request.model.method, _problem(request, as_read, found), progress)
         return replace(scene, request=request, modelled=modelled)
 
-    def identified(self, progress: Progress) -> tuple[Record, Identification, Spool]:
+    def identified(self, progress: Progress) -> tuple[Reading, Result, Spool]:
         """The record as read, its modes before any verdicts, and their file: the previous ones if possible."""
         request, previous, choices = self.request, self.previous, self.request.choices
         progress.begin(f"Reading {request.source.name}")
-        if not previous or previous.request.reading != request.reading:
-            as_read = request.source.read(choices.rate, progress.report)
+        # A table's kind decides how it is read, but a video's does not.
+        suits = previous and (previous.footage or previous.request.choices.kind == choices.kind)
+        if not previous or not suits or previous.request.reading != request.reading:
+            as_read = request.source.read(choices, progress.report)
         else:
             as_read, found = load_fit(previous)
             if previous.request.choices.replace(**{key: choices[key] for key in _NO_REFIT}) == choices:
                 return as_read, found, previous.fit
 
-        record = _corrected(as_read, choices)
-        band, window = chosen_range(choices, "band", record), chosen_range(choices, "window", record)
         progress.begin("Finding the modes")
-        force = _force(choices, as_read) if choices.force or choices.channels else None
-        found = identify(record, band=band, window=window, force=force, kind=choices.kind, progress=progress.report)
+        found = _fit(as_read, choices, progress)
         with self.spool.writing("wb") as file:
             pickle.dump((as_read, found), file, pickle.HIGHEST_PROTOCOL)
         return as_read, found, self.spool
@@ -116,29 +142,46 @@ class Fitting:
 
 @dataclass(frozen=True, eq=False)
 class Exporting:
-    """The name and text of a request's results as "csv", "json" or "html"."""
+    """The name and text of a request's results as "csv", "json" or "html", or of a video's "track"."""
 
     fitting: Fitting
     form: str
 
     def __call__(self, progress: Progress) -> tuple[str, str]:
         request = self.fitting.request
-        found, _ = judged(self.fitting.identified(progress)[1], request.choices)
-        return export(found, request.source, self.form, progress)
+        as_read, found, _ = self.fitting.identified(progress)
+        track = as_read.track if isinstance(as_read, Video) else None
+        return export(judged(found, request.choices)[0], track, request.source, self.form, progress)
 
 
-def load_fit(scene: Scene) -> tuple[Record, Identification]:
+def load_fit(scene: Scene) -> tuple[Reading, Result]:
     """The record behind a `scene`, as it was read, and its modes."""
     with scene.fit.path.open("rb") as file:
         return pickle.load(file)
 
 
-def judged(found: Identification, choices: Snapshot) -> tuple[Identification, dict[float, float]]:
+def _fit(as_read: Reading, choices: Snapshot, progress: Progress) -> Result:
+    if isinstance(as_read, Video):
+        as_read = as_read.record
+    band = chosen_range(choices, "band", as_read)
+    if isinstance(as_read, Response):
+        return fit_response(as_read, band=band, quantity=choices.quantity, progress=progress.report)
+    window = chosen_range(choices, "window", as_read)
+    if isinstance(as_read, UnevenRecord):
+        return fit_kernel_sum(as_read.window(*window) if window else as_read, band=band)
+    force = _force(choices, as_read) if choices.force or choices.channels else None
+    record = _corrected(as_read, choices)
+    return identify(record, band=band, window=window, force=force, kind=choices.kind, progress=progress.report)
+
+
+def judged(found: Result, choices: Snapshot) -> tuple[Result, dict[float, float]]:
     """The modes after the visitor's verdicts; and by each judged mode's frequency, the one that the verdict names.
 
     A verdict names a frequency, and so stays with its peak when a new band or window moves that a little.
     """
     marks: dict[float, float] = {}
+    if not isinstance(found, Identification):
+        return found, marks
 
     def named(key: str, among: tuple[Mode, ...]) -> Iterator[Mode]:
         for frequency in (choices[key] or ()) if among else ():

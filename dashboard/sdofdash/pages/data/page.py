@@ -6,10 +6,18 @@ from typing import Any
 
 import param
 
-from sdofcore import FILE_SUFFIXES, MAX_FILE_SAMPLES, MissingRateError
+from sdofcore import (
+    FILE_SUFFIXES,
+    MAX_FILE_SAMPLES,
+    VIDEO_SUFFIXES,
+    MissingRateError,
+    NoOscillationError,
+    SpectrumError,
+)
 from sdofdash.components import Plot
 from sdofdash.pages.data.examples import EXAMPLES, Example
 from sdofdash.pages.data.exploring import Exploring
+from sdofdash.pages.data.film import Film
 from sdofdash.pages.data.job import Exporting, Fitting, Request, Scene
 from sdofdash.pages.data.lab import lab_sheet
 from sdofdash.pages.data.recording import describe
@@ -21,7 +29,7 @@ from sdofdash.pages.methods.models import MODELS
 from sdofdash.pages.page import Page
 from sdofdash.parameters import Quantity, read_option
 from sdofdash.plots.modal import UPPER, fitted_to, view_of
-from sdofdash.plots.view import Picture
+from sdofdash.plots.view import Picture, View
 from sdofdash.tasks.limits import OverloadError, explain
 from sdofdash.tasks.processes import start_a_spare
 from sdofdash.tasks.progress import Progress
@@ -29,7 +37,7 @@ from sdofdash.tasks.task import Task
 from sdofdash.wording import plural, shorten
 
 # The range that a drag across each plot chooses.
-DRAGS = {"signal": "window", "spectrum": "band", "peak": "band"}
+DRAGS = {"signal": "window", "spectrum": "band", "peak": "band", "curve": "band"}
 # How to reach the methods that a refusal suggests.
 WAYS = {method.name: f"choose “{method.label}” under Fit a model" for method in MODELS.values()} | {
     "identify": "keep to the modes in the table"
@@ -51,12 +59,13 @@ class DataPage(Page):
     def __init__(self) -> None:
         super().__init__()
         self.choices, self.form = Choices(), ModelForm()
-        self._plots: dict[str, tuple[Plot, Picture]] = {}
+        self._plots: dict[str, tuple[Plot, type[View], Picture]] = {}
         self.shelf = Shelf(self, self._open_with)
         self.shelf.chooser.param.watch(self._tell_problem, "problem", onlychanged=False)
         self.scene: Scene | None = None
         self.unfolded: set[str] = set()  # among "others", "checks", "model", "sheet" and "unsuited"
-        self.lacks_rate: Upload | None = None
+        self.waiting: Upload | None = None  # for its rate, or for a tap
+        self.unseen = ""  # why it needs a tap, if it does
         self._wanted: Request | None = None  # the newest request for the record on show
         self._wants_evidence = True  # for a long record's mode, unless that was cancelled
         self._listed: object = None  # the value that the page itself gave the menu
@@ -64,6 +73,8 @@ class DataPage(Page):
         self._opening, self._fitting = Task(self, self._finish), Task(self, self._finish)
         self._exporting = Task(self, self._finish_exporting)
         self._exploring = Task(self, self._finish_exploring)
+        self.film = Film(self, self._on_tap)
+        self.shelf.chooser.param.watch(self.film.prepare, "filming")
         self.to_explore: Callable[[Source], None] | None = None  # an app's way there
         self.to_experiment: Callable[[Scene], None] | None = None
         self.follow(self.choices)
@@ -126,7 +137,7 @@ class DataPage(Page):
             "examples": EXAMPLES,
             "is_opening": self._opening.job is not None,
             "limits": f"{upload_limit()} and {MAX_FILE_SAMPLES // 10**6} million samples",
-            "suffixes": sorted(FILE_SUFFIXES),
+            "suffixes": sorted({*FILE_SUFFIXES, *VIDEO_SUFFIXES}),
         }
 
     @property
@@ -141,7 +152,7 @@ class DataPage(Page):
 
     def update(self) -> None:
         if self.shelf.transfer:  # which replaces any other record on its way
-            self.lacks_rate = None
+            self.waiting = None
             if self._opening.job:
                 self._opening.cancel()
         if self.scene and self._wanted:
@@ -157,11 +168,17 @@ class DataPage(Page):
             is_shown = self.scene and self.scene.request.source == job.fitting.request.source
             self._exporting.start(replace(job, fitting=replace(job.fitting, previous=self.scene)) if is_shown else job)
         self._follow_records()
+        if self.waiting and self.unseen:
+            self.film.show(self.waiting, None)
+        elif self.scene and self.scene.footage:
+            self.film.show(self.scene.request.source, self.scene.footage.points)
+        else:
+            self.film.show(None, None)
 
     def _follow_records(self) -> None:
         """Tell the shelf and the menu which record is on show, and which is on its way."""
         transfer, job, shown = self.shelf.transfer, self._opening.job, self._wanted
-        coming = transfer.upload if transfer else job.request.source if job else self.lacks_rate
+        coming = transfer.upload if transfer else job.request.source if job else self.waiting
         source = shown and shown.source
         self.shelf.note(source and source.key, shown.link() if shown else {}, coming and coming.key)
         self.shelf.chooser.label = "Open a file" if self.scene else "Choose a file"
@@ -171,17 +188,21 @@ class DataPage(Page):
         """Make the controls' values the wanted request, with any other choices that their change outdates."""
         choices = self.choices
         changed = {key for key, value in choices.snapshot().items() if value != wanted.choices[key]}
-        if "rate" in changed:  # which moves every frequency and time
+        if is_reread := "kind" in changed and (choices.kind == "curve" or not scene.summary.sample_rate):
+            choices.column = None
+        if is_reread or changed & {"rate", "point", "column"}:  # which moves every frequency and time
             for name in RANGES:
                 choices.set_range(name)
             choices.param.update(dict.fromkeys(VERDICTS))
+        if changed & {"point", "column"}:
+            choices.param.update(channels=None, force=None, quantity=None, unit=None)
         if questions := choices.reversed_ranges():
             self.notice = f"{' '.join(questions.values())} Change one of its ends."
             return
         if changed - {"mode"}:  # a refit may number the modes differently
             choices.mode = None
         if any(getattr(choices, key) for key in changed & {"quantity", "unit"}):
-            choices.channels = self._ticked(scene)  # and is not meant for a force beside them
+            choices.channels = self._ticked(scene) or None  # and is not meant for a force beside them
         if "force" in changed and choices.channels == (choices.force,):
             choices.channels = None
         elif choices.channels and "force" not in changed:
@@ -217,13 +238,13 @@ class DataPage(Page):
             self._wanted = replace(self._wanted, model=self.form.model())
 
     def download(self, form: str) -> None:
-        """Send the results of the present choices in the `form` "csv", "json" or "html"."""
+        """Send the results of the present choices in the `form` "csv", "json", "html" or "track"."""
         if self._wanted:
             self._downloads.append(Exporting(Fitting(self._wanted, self.scene), form))
 
     def explore(self, anyway: bool = False) -> None:
         """Open the chosen mode in Explore. Unless the visitor wants that `anyway`, first say if it will not suit."""
-        if not (scene := self.scene) or scene.chosen is None:
+        if not (scene := self.scene) or scene.chosen is None or not scene.summary.sample_rate:
             return
         if scene.summary.kind == "ambient" or anyway:
             self._exploring.start(Exploring(Fitting(scene.request, scene), scene.chosen))
@@ -242,15 +263,16 @@ class DataPage(Page):
 
     def cancel(self) -> None:
         super().cancel()
-        self.shelf.transfer = self.lacks_rate = None
+        self.shelf.transfer = self.waiting = None
         self._downloads.clear()
         self._return_to_scene()
 
     def close(self) -> None:
         """Frees the upload at once: the page itself is held in cycles until the collector comes."""
         super().close()
-        self.shelf.transfer = self.lacks_rate = self.scene = self._wanted = None
+        self.shelf.transfer = self.waiting = self.scene = self._wanted = None
         self._downloads.clear()
+        self.film.show(None, None)
 
     def _return_to_scene(self) -> None:
         if self.scene:
@@ -279,13 +301,24 @@ class DataPage(Page):
                 self.give_rate()
 
     def give_rate(self) -> None:
-        if self.lacks_rate and not self._opening.job:
+        if self.waiting and not self._opening.job:
             if not self.missing_rate:
                 raise ValueError("Type how many samples a second the file has.")
-            self._opening.start(Fitting(Request(self.lacks_rate, Choices(rate=self.missing_rate).snapshot())))
+            self.answer(rate=self.missing_rate)
+
+    def answer(self, **choices: Any) -> None:
+        """Make these `choices` for the file that is waiting, or else for the one on show."""
+        if self.waiting:
+            self._opening.start(Fitting(Request(self.waiting, Choices(**choices).snapshot())))
+        else:
+            self.choices.param.update(choices)
+
+    def _on_tap(self, event: param.parameterized.Event) -> None:
+        with self.acting():
+            self.answer(point=tuple(event.new), column=None)
 
     def _open(self, request: Request) -> None:
-        self.shelf.transfer = self.lacks_rate = None
+        self.shelf.transfer = self.waiting = None
         self._opening.start(Fitting(request))
 
     def _tell_problem(self, event: param.parameterized.Event) -> None:
@@ -304,7 +337,7 @@ class DataPage(Page):
         self.scene, self._wants_evidence = outcome, True
         if job.previous is None:
             self._fitting.cancel()
-            self._wanted, self.lacks_rate = outcome.request, None
+            self._wanted, self.waiting = outcome.request, None
             self.unfolded.discard("unsuited")
             self.choices.load(outcome.request.choices)
             self.form.load({key: value for key, value in (outcome.request.model or {}).items() if value is not None})
@@ -319,20 +352,24 @@ class DataPage(Page):
 
     def _fail(self, job: Fitting, error: Exception) -> None:
         source = job.request.source
-        if isinstance(error, MissingRateError) and isinstance(source, Upload) and job.previous is None:
-            self.lacks_rate, self.missing_rate = source, None
+        if isinstance(error, MissingRateError | NoOscillationError) and isinstance(source, Upload) and not job.previous:
+            self.waiting, self.missing_rate, self.unseen = source, None, getattr(error, "cause", "")
             return
         self._tell(error, source)
         if job.previous:
             self._downloads = [each for each in self._downloads if each.fitting.request != job.request]
             self._return_to_scene()
-        elif job.request != Request(source) and source is not self.lacks_rate and not isinstance(error, OverloadError):
+        elif job.request != Request(source) and source is not self.waiting and not isinstance(error, OverloadError):
             self.notice += "\nShowing the record without those settings."
             self._open(Request(source))
 
     def _tell(self, error: Exception, source: Example | Upload) -> None:
         if isinstance(error, MissingRateError):
             reason = f"{source.name} does not hold its sample rate, so the Rate box cannot be empty."
+        elif isinstance(error, NoOscillationError):
+            reason = f"In {source.name}, {error.cause}. Pause the clip, and tap the object that swings."
+        elif isinstance(error, SpectrumError):
+            reason = f"{source.name} holds values against frequency, so it can only be fitted as a resonance curve."
         else:
             reason = explain(error, "" if source.name in str(error) else f"{source.name}: ", WAYS)
         self.notice = "\n".join(filter(None, [self.notice, reason]))
@@ -347,10 +384,12 @@ class DataPage(Page):
         """For the template, so that a plot which is folded away costs nothing."""
         gestures = ("span", "tap") if name == "spectrum" else ("span",) if name in DRAGS else ()
         view = view_of(picture, name in UPPER, gestures)
-        plot, shown = self._plots.get(name) or (self._connect(name, Plot(view, description=description)), None)
+        plot, built, shown = self._plots.get(name, (None, None, None))
+        if plot is None or built is not view:  # another kind of record may have other layers under the same name
+            plot = self._connect(name, Plot(view, description=description))
         if picture is not shown:
             plot.draw(fitted_to(picture, name in UPPER))
-            self._plots[name] = plot, picture
+            self._plots[name] = plot, view, picture
         return plot
 
     def _connect(self, name: str, plot: Plot) -> Plot:

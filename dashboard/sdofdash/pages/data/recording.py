@@ -21,6 +21,15 @@ PROBLEMS = {
         "interrupted": "Recording stopped when the browser paused its audio. What it had until then is used.",
         "processed": "This browser would not switch off its noise and echo filters, which can invent modes.",
     },
+    "video": _EITHER
+    | {
+        "insecure": "Browsers give a page the camera only over HTTPS. Film with a camera app, and open its file here.",
+        "refused": "The camera was not allowed. Allow it in the browser's settings for this site, and try again.",
+        "absent": "No camera was found. Connect one, or open a video file instead.",
+        "busy": "The camera could not be started. Close any other program that is using it, and try again.",
+        "silent": "The camera gave no pictures. Film for a few swings before you stop.",
+        "lost": "Recording stopped when the camera was disconnected. What it had until then is used.",
+    },
     "motion": _EITHER
     | {
         "refused": "The motion sensors were not allowed. Allow them in the browser's site settings, and reload.",

@@ -5,7 +5,7 @@ from typing import Any
 
 import param
 
-from sdofcore import Record
+from sdofcore import Record, Response, UnevenRecord, fit_kernel_sum
 from sdofdash.pages.methods.models import MODELS
 from sdofdash.parameters import Numbers, Quantity, Settings, Snapshot, write
 from sdofdash.plots.view import Span
@@ -23,6 +23,8 @@ class Choices(Settings):
 
     rate = Quantity(label="The sample rate", unit="Hz", **ABOVE_ZERO)
     channels = Numbers(param.Integer(1, bounds=(1, None)), doc="numbers from 1 up, such as 1,3")
+    column = param.String(None, regex=r".{1,200}$", label="Channel", doc="a name, or a number from 1")
+    point = Numbers(param.Number(0, bounds=(0, None)), doc="x and y in a video's pixels, and the time")
     quantity: Any = param.Selector(
         default=None,
         objects={"as read": None} | {name: name for name in ("displacement", "velocity", "acceleration")},
@@ -36,7 +38,8 @@ class Choices(Settings):
     force = param.Integer(None, bounds=(1, None), label="Force", doc="A column's number; None leaves it to be found.")
     kind: Any = param.Selector(
         default=None,
-        objects={"as found": None, "ambient vibration": "ambient", "ring-down": "decay", "forced test": "forced"},
+        objects={"as found": None, "ambient vibration": "ambient", "ring-down": "decay", "forced test": "forced"}
+        | {"resonance curve": "curve"},
         label="Kind of record",
     )
     rejected = Numbers(param.Number(1, **ABOVE_ZERO), doc="the frequencies of modes, such as 6.2,14.8")
@@ -70,12 +73,19 @@ class Choices(Settings):
         }
 
 
-def chosen_range(choices: Snapshot, name: str, record: Record) -> Span | None:
+def chosen_range(choices: Snapshot, name: str, record: Record | UnevenRecord | Response) -> Span | None:
     """The "band" or "window" `name` of some `choices`, whose missing end is that of the `record`."""
     low, high = (choices[key] for key in RANGES[name])
     if low is None and high is None:
         return None
-    whole = (0.0, record.sample_rate / 2) if name == "band" else (record.start, record.start + record.duration)
+    if isinstance(record, Response):
+        whole = record.frequency[0], record.frequency[-1]
+    elif name == "window":
+        whole = record.start, record.start + record.duration
+    elif isinstance(record, Record):
+        whole = 0.0, record.sample_rate / 2
+    else:  # uneven times set no upper limit
+        whole = 0.0, high or fit_kernel_sum(record, count=0).searched[1]
     if (low is not None and low >= whole[1]) or (high is not None and high <= whole[0]):
         unit = record.frequency_unit if name == "band" else plural(record.time_unit)
         raise ValueError(f"the {name} lies outside the record, which runs from {whole[0]:.8g} to {whole[1]:.8g} {unit}")

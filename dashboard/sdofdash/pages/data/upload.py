@@ -2,11 +2,27 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import BinaryIO
 
-from sdofcore import Record, read_record
+from sdofcore import (
+    Record,
+    Response,
+    SpectrumError,
+    UnevenRecord,
+    Video,
+    holds_response,
+    is_video,
+    read_as_sampled,
+    read_record,
+    read_response,
+    read_video,
+)
 from sdofdash.components import Offer
+from sdofdash.parameters import Snapshot
 from sdofdash.tasks.limits import LIMITS, MB
 from sdofdash.tasks.spool import Spool
+
+Reading = Record | UnevenRecord | Response | Video
 
 # Small enough that receiving one does not hold up anybody's slider.
 CHUNK_BYTES = 2**20
@@ -22,10 +38,27 @@ class Upload:
     spool: Spool
     key: int = 0  # its serial among the files that the browser holds
 
-    def read(self, sample_rate: float | None, progress: Callable[[float], None]) -> Record:
-        with self.spool.path.open("rb") as file:
-            file.raw.name = self.name  # type: ignore[attr-defined]  # the reader goes by it, and quotes it
-            return read_record(file, sample_rate=sample_rate, progress=progress)
+    def open(self) -> BinaryIO:
+        file = self.spool.path.open("rb")
+        file.raw.name = self.name  # type: ignore[attr-defined]  # the reader goes by it, and quotes it
+        return file
+
+    def read(self, choices: Snapshot, progress: Callable[[float], None]) -> Reading:
+        """As the kind that the `choices` name, or else as the file's header and times suggest."""
+        is_free = not (choices.kind or choices.rate)
+        with self.open() as file:
+            if is_video(file):
+                chosen = {"channel": choices.column, "point": choices.point, "frame_rate": choices.rate}
+                return read_video(file, progress=progress, **chosen)
+            if choices.kind != "curve" and not (is_free and holds_response(file)):
+                # Only the kernel can be fitted at uneven times, and it takes the vibration for ambient.
+                read = read_as_sampled if choices.kind in (None, "ambient") else read_record
+                try:
+                    return read(file, sample_rate=choices.rate, channel=choices.column, progress=progress)
+                except SpectrumError:
+                    if not is_free:
+                        raise
+            return read_response(file, channel=choices.column, progress=progress)
 
 
 class Transfer:

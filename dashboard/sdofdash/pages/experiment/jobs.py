@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
+from typing import Any
 
 from sdofcore import identify
 from sdofcore.series import Experiment, Trial, content_of, measure, readings_of, recordings_in
@@ -68,7 +69,7 @@ class Examining:
         if isinstance(request.source, Member):
             fitting = replace(fitting, request=replace(request, source=request.source.unpacked()))
         found, _ = judged(fitting.identified(progress)[1], request.choices)
-        mode = min(found.modes, key=lambda each: abs(each.frequency - self.frequency), default=None)
+        mode: Any = min(found.modes, key=lambda each: abs(each.frequency - self.frequency), default=None)
         pictures = record_pictures(found, found.record) | numbered_pictures(found, mode)
         return pictures, (*(mode.doubts if mode else ()), *found.notes)
 
