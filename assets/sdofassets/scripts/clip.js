@@ -69,10 +69,9 @@ export function render({model, el}) {
     const {track} = model
     const place = track && times[index] <= track.clip_times.at(-1) ? placeOf(track.clip_times, times[index]) : -1
     if (place >= 0) paintTrack(pen, track, place, 1 / scale)
-    const detail = {time: track?.times[place], value: track?.values[place]}
-    markMoment({model, el}, detail)
+    markMoment({model, el}, {time: track?.times[place], value: track?.values[place]})
     Object.assign(slider, {max: times.length - 1, value: index})
-    clock.textContent = `${(detail.time ?? times[index]).toFixed(2)} s`
+    clock.textContent = `${times[index].toFixed(2)} s`
   }
 
   function advance(now) {

@@ -96,7 +96,8 @@ class Fitting:
         found, marks = judged(unjudged, request.choices)
         footage = None
         if isinstance(as_read, Video):
-            as_read, footage = as_read.record, Footage(as_read.has_sound, as_read.track and points_of(as_read.track))
+            footage = Footage(as_read.has_sound, as_read.track and points_of(as_read.track))
+            as_read = as_read.record
         is_new = previous is None or fit is not previous.fit
         if previous and not is_new and all(previous.request.choices[key] == request.choices[key] for key in VERDICTS):
             scene = previous
