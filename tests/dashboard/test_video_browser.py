@@ -82,8 +82,8 @@ def test_a_phone_films_in_a_codec_that_it_cannot_play_and_sees_what_was_followed
             )
     trail = [look_at(visitor, SHOT.place(48 / 30) + 1j * down) for down in range(-8, 9)]
     assert max(each["blue"] - each["red"] for each in trail) > 100
-    cursor = visitor.find("[slot=signal] .cursor").bounding_box()["x"]
-    assert cursor == pytest.approx(visitor.pixel("signal", 55 / 30, 0)[0], abs=2)
+    cursor = visitor.find("[slot=signal] .cursor").bounding_box()
+    assert cursor["x"] + cursor["width"] / 2 == pytest.approx(visitor.pixel("signal", 55 / 30, 0)[0], abs=2)
 
     tapped = look_at(visitor, right)
     visitor.page.touchscreen.tap(tapped["x"], tapped["y"])

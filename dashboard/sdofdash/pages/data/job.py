@@ -96,7 +96,7 @@ class Fitting:
         found, marks = judged(unjudged, request.choices)
         footage = None
         if isinstance(as_read, Video):
-            footage = Footage(as_read.has_sound, as_read.track and points_of(as_read.track))
+            footage = Footage(as_read.has_sound, points_of(as_read.track) if as_read.track else None)
             as_read = as_read.record
         is_new = previous is None or fit is not previous.fit
         if previous and not is_new and all(previous.request.choices[key] == request.choices[key] for key in VERDICTS):
