@@ -7,7 +7,7 @@ from typing import Any
 from sdofcore import cli
 
 
-def _render_report(found: Any, title: str) -> str:
+def _render_report(found: Any, title: str, **details: Any) -> str:
     # Imported late, since only --report needs Bokeh.
     from sdofcore.series import SeriesFit
     from sdofdash.pages.experiment.report import render_series_report
@@ -16,7 +16,7 @@ def _render_report(found: Any, title: str) -> str:
 
     if isinstance(found, SeriesFit):
         return render_series_report(found)
-    return render_batch_report(found, title) if isinstance(found, list) else render_report(found, title)
+    return render_batch_report(found, title) if isinstance(found, list) else render_report(found, title, **details)
 
 
 def main() -> int:

@@ -9,7 +9,8 @@ from typing import Any
 from sdofcore.batch.atomic import replace
 
 # Makes a page from a title and what a command found: an `Identification`, or a batch's rows.
-Renderer = Callable[[Any, str], str]
+# A video's result also comes with the keyword `track`.
+Renderer = Callable[..., str]
 
 
 def check_page(options: argparse.Namespace) -> None:
@@ -28,8 +29,8 @@ def check_page(options: argparse.Namespace) -> None:
         )
 
 
-def write_page(options: argparse.Namespace, found: Any, title: str) -> None:
-    page = options.render_report(found, title).encode(errors="replace")
+def write_page(options: argparse.Namespace, found: Any, title: str, **details: Any) -> None:
+    page = options.render_report(found, title, **details).encode(errors="replace")
     check_page(options)  # again, since the name may have been taken meanwhile
     replace(options.report.resolve(), [page, _seal(page, options.command)])
 
