@@ -14,6 +14,7 @@ LAYERS = {
     "classical": 1,
     "modal": 2,
     "curves": 2,
+    "video": 2,
     "studies": 2,
     "equations": 2,
     "networks": 2,

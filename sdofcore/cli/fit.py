@@ -64,10 +64,10 @@ def _modes(options: argparse.Namespace, progress: Progress) -> tuple[str, dict[s
         if options.report.exists() and options.file.exists() and options.report.samefile(options.file):
             raise ValueError(f"--report {str(options.report)!r} is the record itself; choose another name")
         check_page(options)
-    fit = _curve if _is_curve(options) else _identify
-    result = fit(options, stage(progress, 0.0, 0.2), stage(progress, 0.2, 1.0))
+    steps = stage(progress, 0.0, 0.2), stage(progress, 0.2, 1.0)
+    result, track = (_curve(options, *steps), None) if _is_curve(options) else _identify(options, *steps)
     if options.report:
-        write_page(options, result, options.file.name)
+        write_page(options, result, options.file.name, **({"track": track} if track else {}))
     return str(result), result.to_dict()
 
 
@@ -79,8 +79,9 @@ def _curve(options: argparse.Namespace, reading: Progress, fitting: Progress) ->
     return fit_response(response, band=options.band, quantity=options.quantity, progress=fitting)
 
 
-def _identify(options: argparse.Namespace, reading: Progress, fitting: Progress) -> Any:
-    record, force = read_file(options, reading)
+def _identify(options: argparse.Namespace, reading: Progress, fitting: Progress) -> tuple[Any, Any]:
+    """The result, and the track if the file is a video."""
+    record, force, track = read_file(options, reading)
     if isinstance(record, UnevenRecord):
-        return sdofcore.fit_kernel_sum(record, band=options.band)
-    return identify(record, band=options.band, force=force, kind=options.kind, progress=fitting)
+        return sdofcore.fit_kernel_sum(record, band=options.band), None
+    return identify(record, band=options.band, force=force, kind=options.kind, progress=fitting), track

@@ -42,7 +42,7 @@ def misuse(options: argparse.Namespace) -> str | None:
 
 def fit_file(options: argparse.Namespace, progress: Progress) -> tuple[str, dict[str, Any]]:
     """The method's result as text, and the same in strict JSON's types."""
-    record, force = read_file(options, stage(progress, 0.0, 0.2))
+    record, force, _ = read_file(options, stage(progress, 0.0, 0.2))
     if isinstance(record, UnevenRecord):
         fit: Any = sdofcore.fit_kernel(record, band=options.band)
         heading = {"version": FORMAT_VERSION, "method": options.method, **_described(record), "force": None}
@@ -79,16 +79,18 @@ def _described(record: Record | UnevenRecord) -> dict[str, Any]:
     }
 
 
-def read_file(options: argparse.Namespace, progress: Progress) -> tuple[Record | UnevenRecord, Record | None]:
-    """The window of the channels asked for; and apart from them, that of the force if one was named."""
+def read_file(options: argparse.Namespace, progress: Progress) -> tuple[Record | UnevenRecord, Record | None, Any]:
+    """The window of the channels asked for; apart from them, that of any force that was named; and a video's track."""
     named = {name: getattr(options, name) for name in ("channel", "quantity", "force")}
     # Only the kernel can be fitted at uneven times, and it takes the vibration for ambient.
     may_be_uneven = options.method in ("identify", "kernel") and options.kind in (None, "ambient")
     read = read_as_sampled if may_be_uneven else read_record
     record: Record | UnevenRecord
+    track = None
     if options.force is None and sdofcore.is_video(options.file):
         chosen = {name: getattr(options, name) for name in ("channel", "quantity", "point")}
-        record = sdofcore.read_video(options.file, frame_rate=options.rate, progress=progress, **chosen).record
+        video = sdofcore.read_video(options.file, frame_rate=options.rate, progress=progress, **chosen)
+        record, track = video.record, video.track
     elif options.point:
         raise ValueError("--point applies only to a video's picture; leave it out")
     else:
@@ -96,8 +98,8 @@ def read_file(options: argparse.Namespace, progress: Progress) -> tuple[Record |
     if options.window:
         record = record.window(*options.window)
     if options.force is None or isinstance(record, UnevenRecord):
-        return record, None
-    return record.channel(*range(record.channels - 1)), record.channel(-1)
+        return record, None, track
+    return record.channel(*range(record.channels - 1)), record.channel(-1), None
 
 
 def _without_forces(record: Record, force: Record | None, method: str) -> tuple[Record, Record | None]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-import sdofcore
 from sdofcore._numerics.progress import Progress, silent, stage
 from sdofcore.errors import RefusalError
+from sdofcore.modal.identify import identify
 from sdofcore.readers.choice import Channels
 from sdofcore.readers.contents import FileError
 from sdofcore.readers.read import read_record
@@ -88,7 +88,7 @@ def _ringing_sound(path: File, quantity: str | None, progress: Progress) -> Reco
         sound = read_record(path, quantity=quantity, progress=stage(progress, 0.0, 0.3))
         if not np.ptp(sound.values, axis=0).any():
             return None
-        found = sdofcore.identify(sound, progress=stage(progress, 0.3, 1.0))
+        found = identify(sound, progress=stage(progress, 0.3, 1.0))
     except (FileError, RefusalError):
         return None
     is_struck = found.kind == "decay" and found.modes

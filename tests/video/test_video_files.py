@@ -61,6 +61,14 @@ def test_the_commands_take_a_video(both, tmp_path, capsys):
     assert float(row["frequency"]) == pytest.approx(1.6, rel=0.003)
 
 
+def test_the_commands_report_is_given_the_track(both, tmp_path):
+    def render(found, title, track):
+        return f"{title} {track.size}"
+
+    assert main(["fit", str(both), "--report", str(tmp_path / "report.html")], render_report=render) == 0
+    assert (tmp_path / "report.html").read_text().startswith("both.mp4 (320, 240)")
+
+
 def test_a_truncated_file_says_so(both, tmp_path):
     (cut := tmp_path / "cut.mp4").write_bytes(both.read_bytes()[:9000])
     assert sd.is_video(cut)
