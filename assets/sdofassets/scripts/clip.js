@@ -78,7 +78,8 @@ export function render({model, el}) {
     requestAnimationFrame(advance)
     const elapsed = Math.min(now - (last ?? now), LONGEST_FRAME_MILLISECONDS) / 1000
     last = now
-    if (!model.pictures || !isShown(el)) return
+    // A recording needs the processor more.
+    if (!model.pictures || !isShown(el) || "recording" in document.documentElement.dataset) return
     const {times} = model.pictures
     if (isPlaying) time = time > times.at(-1) ? times[0] : time + elapsed
     const index = Math.max(placeOf(times, time), 0)

@@ -188,6 +188,7 @@ export function render({model, el}) {
       if (part("input").checked && hasRungDown(heard, kind)) finish(true)
     }, PAINT_MILLISECONDS)
     dialog.showModal()
+    document.documentElement.toggleAttribute("data-recording", true)
     dialog.querySelectorAll("canvas").forEach(blank)
     // A phone that locks its screen in mid-swing would end the recording.
     const awake = navigator.wakeLock?.request().catch(() => null)
@@ -197,6 +198,7 @@ export function render({model, el}) {
     source.close()
     clearInterval(timer)
     dialog.close()
+    document.documentElement.removeAttribute("data-recording")
     awake?.then((lock) => lock?.release())
     if (!keep) return
     if (source.isSilent()) throw problem === "hidden" ? "hidden_early" : wasSuspended ? "suspended" : "silent"

@@ -59,7 +59,9 @@ const openDevice = (wanted) =>
 export async function openCamera(hear, end) {
   const stream = await openDevice({video: {width: 640, height: 480, frameRate: 30, facingMode: "environment"}})
   const [track] = stream.getTracks()
-  const recorder = new MediaRecorder(stream, {videoBitsPerSecond: VIDEO_BITS_A_SECOND})
+  // On a busy computer the usual VP8 drops most frames, and H.264 few.
+  const mimeType = ["video/webm;codecs=h264"].find((type) => MediaRecorder.isTypeSupported(type))
+  const recorder = new MediaRecorder(stream, {mimeType, videoBitsPerSecond: VIDEO_BITS_A_SECOND})
   const stopped = new Promise((resolve) => recorder.addEventListener("stop", resolve))
   const start = performance.now()
   const parts = []
