@@ -32,7 +32,11 @@ def results():
         sd.compare_methods(SYSTEM, duration=10, records=6, rng=1),
     )
     uneven = sd.simulate(SYSTEM, times=np.random.default_rng(0).uniform(0, 2, 300), noise=0.1, rng=0)
+    driven = np.linspace(20, 80, 25)
+    gain = np.random.default_rng(0).normal(1, 0.01, 25) / (1 - (driven / 50) ** 2 + 0.2j * driven / 50)
     listed = [
+        sd.fit_response(sd.Response(driven, gain)),
+        sd.fit_series([0.25, 0.5, 0.75, 1], [0.99, 0.71, 0.575, 0.498], law="pendulum", unit="m"),
         uneven, sd.fit_kernel(uneven), sd.fit_kernel_sum(uneven),
         shaken, fit, found, found.modes[0], paper, paper.surfaces, paper.baseline, paper.baseline.zeta,
         paper.pooled_by_noise[0.0], compared, compared.methods["ssi"], sd.ssi(record), sd.posterior(start),
