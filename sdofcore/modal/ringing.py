@@ -334,14 +334,16 @@ class RingFit:
         doubt = thresholds.SIGNIFICANT * math.sqrt(abs(self.covariance(index)[0, 0]))
         return rate > min(doubt, 2 * self.band.stretch.resolution) and rate * self.band.length > thresholds.LEAST_FALL
 
-    def is_in_reverberation(self) -> bool:
-        """Whether the first pole fails to tower over a residual that comes and goes, and so is no steady noise."""
-        shape = self.poles[0].shape * self.weights
+    def is_in_reverberation(self, index: int = 0) -> bool:
+        """Whether a pole fails to tower over a residual that comes and goes, and so is no steady noise."""
+        shape = self.poles[index].shape * self.weights
         dual = shape.conj() / (np.linalg.norm(shape) + 1e-150)
         in_time = np.abs(fft.ifft(dual @ self.residual)) ** 2
         quarters = [part.mean() for part in np.array_split(in_time, 4)]
         uneven = max(quarters) > thresholds.SUDDEN_RISE * min(quarters)
-        return bool(uneven and np.max(np.abs(dual @ self.own(0)) ** 2) < thresholds.REVERBERATION * self.near(0)[2])
+        return bool(
+            uneven and np.max(np.abs(dual @ self.own(index)) ** 2) < thresholds.REVERBERATION * self.near(index)[2]
+        )
 
     def core(self, pole: Pole) -> np.ndarray:
         return np.abs(self.band.omega - pole.centre) < 2 * pole.width + pole.sweep + 1.6 * self.band.step
@@ -472,8 +474,12 @@ class RingFit:
     def may_bend(self, index: int) -> bool:
         """Whether a law is worth trying. A weak pole's would mostly follow the echoes around it, at great cost."""
         pole, stretch = self.poles[index], self.band.stretch
-        matters = self._drifts or self.energy(index) > thresholds.FAINT * stretch.energy
-        return matters and stretch.force is None and self.holds(pole) and pole.zeta < thresholds.MOST_ZETA
+        share = self.energy(index) / (stretch.energy + 1e-300)
+        if stretch.force is not None or not self.holds(pole) or pole.zeta >= thresholds.MOST_ZETA:
+            return False
+        return share > thresholds.MOST or (
+            (self._drifts or share > thresholds.FAINT) and not self.is_in_reverberation(index)
+        )
 
     def bent_where_misfit(self) -> Self:
         """One swing is one mode, so its amplitude law is tried before any second pole."""
