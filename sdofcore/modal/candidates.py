@@ -79,6 +79,8 @@ def dominant_peak(bins: Bins, weights: Floats) -> Pole | None:
     top = 4 + int(np.convolve(power[4:], np.ones(3), "same").argmax())
     below, own, above = np.split(power[top // 3 : 2 * top], [top - top // 4 - top // 3, top + top // 4 + 1 - top // 3])
     clear = top > 8 and above.size and own.max() > thresholds.DOMINANT_HEIGHT * max(np.median(below), np.median(above))
+    # A heartbeat has as strong a peak at twice its pace.
+    clear = clear and power[2 * top - top // 4 : 2 * top + top // 4].max(initial=0) < own.max() / thresholds.STRONGER
     return Pole(complex(-1, top) * bins.step) if clear and own.sum() > thresholds.DOMINANT * power[4:].sum() else None
 
 

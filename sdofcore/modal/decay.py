@@ -7,7 +7,7 @@ import numpy as np
 
 from sdofcore._numerics.arrays import Floats
 from sdofcore._numerics.progress import Progress, stage
-from sdofcore.modal import backbone, thresholds
+from sdofcore.modal import backbone, thresholds, uncertainty
 from sdofcore.modal.candidates import ringing_peaks
 from sdofcore.modal.doubts import Doubt
 from sdofcore.modal.findings import Findings, decays_note, unit_shape
@@ -46,8 +46,9 @@ def fit_decays(record: Record, cleaned: Cleaned, reading: Reading, limits: Span,
             peak.mode = replace(peak.mode, complex_shape=unit_shape(shape, noise * cleaned.scales))
         if len(noise) > 1 and fit.poles[index].repeats(own := reading.poles[0], main.resolution / 4):
             # Where the channel that showed the decay differs from them all, the interval says so.
-            error = math.hypot(peak.mode.zeta_error, math.log(fit.poles[index].width / own.width) / 2)
-            peak.mode = replace(peak.mode, zeta_error=error)
+            mode, pole = peak.mode, fit.poles[index]
+            moved = replace(mode, frequency=mode.frequency * abs(own.s / pole.s), zeta=mode.zeta * own.zeta / pole.zeta)
+            peak.mode = uncertainty.widened(mode, [moved, mode, mode])
     lock_decays(peaks)
     drawn = sorted((peak for peak in peaks if not peak.objections), key=lambda peak: -peak.energy)[:_MOST_DRAWN]
     poles = [peaks[peak][0].poles[peaks[peak][1]] for peak in drawn]

@@ -58,14 +58,15 @@ def unnamed_force(columns: Floats) -> int | None:
     response = int(breadths.argmin())
     first, last = np.searchsorted(np.cumsum(power[response]), power[response].sum() * np.array([0.05, 0.95]))
     around = power[:, first // 2 : last + last // 4 + 2]
-    for force in np.flatnonzero(breadths > 2 * breadths[response]):
-        pair = transform[[response, force]].astype(complex)
-        if (
-            around[force].max() < thresholds.FLAT * np.median(around[force])
-            and _coherence(pair, _excited(pair[1])) > thresholds.COHERENT
-        ):
-            return int(force)
-    return None
+    coherences = {}
+    for i in np.flatnonzero(breadths > 2 * breadths[response]).tolist():
+        # A shaker acts all the time, as a controller's kicks do not.
+        sustained = np.mean(rows[i] ** 4) < thresholds.KURTOSIS * np.mean(rows[i] ** 2) ** 2
+        if sustained and around[i].max() < thresholds.FLAT * np.median(around[i]):
+            pair = transform[[response, i]].astype(complex)
+            coherences[i] = _coherence(pair, _excited(pair[1]))
+    best = max(coherences, key=coherences.__getitem__, default=None)
+    return best if best is not None and coherences[best] > thresholds.COHERENT else None
 
 
 def is_narrow(force: Floats) -> bool:

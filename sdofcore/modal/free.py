@@ -127,7 +127,7 @@ def _best_stretch(
     # A recording may be faded out, and a hand or a hammer may still be acting in the first cycles.
     rings = [whole, *(replace(whole, stop=ring.stop) for ring in parts if ring.share > thresholds.MOST)]
     later = [replace(rings[-1], start=whole.start + round(cycles * math.tau / swing.peak.omega)) for cycles in (1, 3)]
-    rings += [ring for ring in later if 4 * (ring.start - whole.start) < ring.stop - whole.start]
+    rings += [ring for ring in later if 6 * (ring.start - whole.start) < ring.stop - whole.start]
     least, best = math.inf, (math.inf, whole, list[Pole]())
     for ring in dict.fromkeys([*rings, *parts]):
         enough = thresholds.KNOCK_UNEXPLAINED if struck and ring not in rings else thresholds.CLEAN

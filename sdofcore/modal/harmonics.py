@@ -44,7 +44,8 @@ def _lock(peaks: Mapping[Peak, Pole], resolution: float, is_locked: Callable[[Pe
                 own
                 and 2 * pole.width > parent.width
                 and order < _FIRST_PARTIALS
-                and order * parent.sweep > max(parent.width, 2 * resolution)
+                and peak.energy < parents[0].energy
+                and parent.sweep > max(parent.width, 2 * resolution / order)
             )
             if shows and gap < slack and (smeared or is_locked(peak, recipe, strong)):
                 peak.locked = orders

@@ -166,7 +166,7 @@ def _peak(
             for single in each[1:]
         ]
     best, scattered = uncertainty.pooled([single for single in each if single])
-    best = replace(best, zeta_error=math.hypot(best.zeta_error, thresholds.FINEST_DAMPING))
+    best = uncertainty.realistic(best)
     doubts = [Doubt.DECAYS_DISAGREE] if scattered else []
     if fit.is_poor(index):
         doubts.append(Doubt.POOR_FIT)

@@ -48,7 +48,7 @@ def describe_transient(record: Record, cleaned: Cleaned, transient: Transient) -
     if transient.oscillates:
         each = transient.estimates(rate)
         best, scattered = uncertainty.pooled(each)
-        best = replace(best, zeta_error=math.hypot(best.zeta_error, thresholds.FINEST_DAMPING))
+        best = uncertainty.realistic(best)
         doubts = {
             Doubt.DECAYS_DISAGREE: scattered,
             Doubt.POOR_FIT: main.unexplained > thresholds.POOR_TRANSIENT,

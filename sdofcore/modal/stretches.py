@@ -190,7 +190,12 @@ class Swing:
             back = max(start - 3 * (end - top) // _BLOCKS, top)
             if 2 * (stop - back) < end - top and (best := self._best_fall(back, stop, deep)):
                 start, stop, misfit = best
-            if ring := self._ring(start, last if stop == end else stop, first if start == top else start):
+            ring = self._ring(start, last if stop == end else stop, first if start == top else start)
+            # A small part that is followed by more motion is one lobe of a beat.
+            if ring and (
+                ring.share > thresholds.MOST
+                or self.envelope[stop:end].max(initial=0) < thresholds.SUDDEN_RISE * self.envelope[stop - 1]
+            ):
                 found.append((ring, misfit))
         return found
 

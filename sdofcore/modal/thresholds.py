@@ -193,6 +193,8 @@ EXCITED = 3e-4
 DRIVEN = 0.5
 # An unnamed channel is the force if its spectrum is level to this factor, and it explains this share of a response.
 FLAT, COHERENT = 4.0, 0.9
+# Its kurtosis is also under this. Noise has 3, and a sweep 1.5.
+KURTOSIS = 4.0
 # A force with this share of its power at one frequency can show no resonance.
 ONE_FREQUENCY = 0.95
 # Midway between a periodic force's lines lies under this share of their power.
@@ -206,7 +208,7 @@ LADDER = (5.0, SEARCH_REACH, 18.0, 36.0, 72.0)
 SAME_POLE = 3.0
 # Gaps that take more than this share of a record leak too far for the two widest bands.
 LEAKY = 0.01
-# No real object holds its damping to better than this share, however clean its record.
-FINEST_DAMPING = 5e-4
+# No real object holds its damping, and no clock its rate, to better than these shares, however clean the record.
+FINEST_DAMPING, FINEST_FREQUENCY = 5e-4, 1e-6
 # A band is too wide if a fit as poor has this chance, or the estimate moves by this many standard errors.
 MISFIT_CHANCE, DISAGREEMENT = 0.004, 3.3

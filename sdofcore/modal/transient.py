@@ -162,19 +162,20 @@ def find_transient(cleaned: Cleaned, limits: Span, insist: bool = False) -> Tran
     for channel in np.argsort(-cleaned.scales)[:_CHANNELS_TRIED]:
         steps = _Steps(cleaned.with_trend(channel))
         if steps.share > thresholds.MOST or insist:
-            # The largest may run into a change too near the end to be seen.
-            fits = [steps.rough(*piece, 2) for piece in steps.pieces[:2]]
-            misfits = [each.unexplained if each else math.inf for each in fits]
-            if misfits[0] > max(thresholds.CLEANER * misfits[-1], thresholds.MOST_UNEXPLAINED):
-                steps.pieces[:2] = steps.pieces[1::-1]
-            trials.append((min(misfits) / (steps.share + 1e-30), int(channel), steps))
+            fits = filter(None, (steps.rough(*piece, 2) for piece in steps.pieces[:2]))
+            misfit = min((each.unexplained for each in fits), default=math.inf)
+            trials.append((misfit / (steps.share + 1e-30), int(channel), steps))
     found = []
     for misfit, channel, steps in sorted(trials, key=lambda trial: trial[0])[:3]:
-        if (misfit < thresholds.HOPELESS or insist) and (best := steps.fitted(*steps.pieces[0], insist)):
-            found.append((best.unexplained / (steps.share + 1e-30), channel, steps, best))
-    found = [each for each in found if limits[0] < math.exp(each[3].x[0]) < min(limits[1], math.pi)]
-    if not insist:
-        found = [each for each in found if each[0] < _allowed(each[3])]
+        # The largest piece may be cut short, or run into a change too near the end to be seen.
+        for _ in steps.pieces[: 2 if misfit < thresholds.HOPELESS or insist else 0]:
+            best = steps.fitted(*steps.pieces[0], insist)
+            if best and limits[0] < math.exp(best.x[0]) < min(limits[1], math.pi):
+                left = best.unexplained / (steps.share + 1e-30)
+                if insist or left < _allowed(best):
+                    found.append((left, channel, steps, best))
+                    break
+            steps.pieces[:2] = steps.pieces[1::-1]
     # A channel in which the oscillator's second pole hardly shows looks like a relaxation.
     for misfit, channel, steps, best in sorted(found, key=lambda each: (each[3].x.size == 1, each[0])):
         motions, ends, unexplained = steps.repeats(best)

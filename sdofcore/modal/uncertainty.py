@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 from scipy import special
@@ -11,6 +12,8 @@ from sdofcore._numerics.arrays import Floats
 from sdofcore.modal import thresholds
 from sdofcore.modal.results import Estimate, Track, Widening
 from sdofcore.modal.search import Span
+
+AnyEstimate = TypeVar("AnyEstimate", bound=Estimate)
 
 
 def estimate_of(pole: complex, covariance: Floats, sample_rate: float, freedom: float) -> tuple[Estimate, float]:
@@ -30,11 +33,16 @@ def disagree(narrow: Estimate, wide: Estimate) -> bool:
     return bool(np.any(moves**2 > thresholds.DISAGREEMENT**2 * np.maximum(larger - smaller, larger / 4)))
 
 
-def widened(best: Estimate, others: Sequence[Estimate]) -> Estimate:
+def widened(best: AnyEstimate, others: Sequence[Estimate]) -> AnyEstimate:
     """`best`, its errors widened by how far `others` move it."""
     moves = np.log([[other.frequency / best.frequency, other.zeta / best.zeta] for other in others or [best]])
     frequency, zeta = np.hypot([best.frequency_error, best.zeta_error], np.sqrt((moves**2).mean(axis=0)))
     return replace(best, frequency_error=float(frequency), zeta_error=float(zeta))
+
+
+def realistic(best: Estimate) -> Estimate:
+    errors = np.hypot([best.frequency_error, best.zeta_error], [thresholds.FINEST_FREQUENCY, thresholds.FINEST_DAMPING])
+    return replace(best, frequency_error=float(errors[0]), zeta_error=float(errors[1]))
 
 
 def pooled(singles: Sequence[Estimate]) -> tuple[Estimate, bool]:
