@@ -79,6 +79,13 @@ def with_height(rng):
     return one(values + 0.002 * values.std(axis=0) * rng.standard_normal(values.shape), 25.0, (0.8, None))
 
 
+def long_wide_swing(rng):
+    """Some 300 cycles, over which its phase gains tens of turns."""
+    angle = swing(rng.uniform(1, 1.5), 1.0, rng.uniform(200, 350), 30.0, viscous=0.0012, drag=rng.uniform(0, 0.004))
+    values = np.column_stack([np.sin(angle), -np.cos(angle)])
+    return one(values + 0.003 * rng.standard_normal(values.shape), 30.0, (1.0, None))
+
+
 def burst(rng, rise):
     t = np.arange(50 * 40) / 50 - 5
     force = rng.standard_normal(t.size) * np.clip(t / rise, 0, 1) * np.exp(-np.maximum(t - rise, 0) / 4)
@@ -169,6 +176,7 @@ SITUATIONS = {
     "handled before and after": handled,
     "coupled pendulums": beats,
     "a pendulum with its height": with_height,
+    "a wide swing of 300 cycles": long_wide_swing,
     "a burst that rises in 0.2 s": lambda rng: burst(rng, 0.2),
     "a burst that rises in 2 s": lambda rng: burst(rng, 2),
     "knocks that overlap, on three modes": overlapping_knocks,

@@ -28,9 +28,9 @@ def fit_decays(record: Record, cleaned: Cleaned, reading: Reading, limits: Span,
     every, rate = cleaned.values / noise[:, None], record.sample_rate
     whole = Stretch(every[:, rings[0].start : rings[0].stop], limits)
     used: slice | list[int] = slice(None)
-    fits = _search(main := whole, reading.poles, stage(progress, 0.0, 0.4))
+    main, fits = whole, [] if reading.alone else _search(whole, reading.poles, stage(progress, 0.0, 0.4))
     if len(noise) > 1 and not _keeps(fits, reading.poles[0]):
-        # A minor axis that picks up other motions has overruled the channel that showed the decay.
+        # A drive, or a minor axis that picks up other motions, must not overrule the channel that showed the decay.
         used = [reading.channel]
         fits = _search(main := Stretch(whole.values[used], limits), reading.poles, stage(progress, 0.4, 0.6))
     stretches = [main, *(Stretch(every[used, ring.start : ring.stop], limits) for ring in rings[1:])]

@@ -19,7 +19,8 @@ from sdofcore.modal.stretches import Octave, RingDown, Survey, Swing
 class Reading:
     """`rings` read as free, the most telling first. `poles` showed it in one `channel`, the strongest first.
 
-    `unexplained` is what they left of the first, and a free decay may leave what is `allowed`.
+    `unexplained` is what they left of the first, and a free decay may leave what is `allowed`. The channel is
+    `alone` if a larger one shows the same peak and is not free, as a drive is not.
     """
 
     rings: list[RingDown]
@@ -29,6 +30,7 @@ class Reading:
     noise: Floats
     channel: int
     sudden: bool
+    alone: bool = False
 
     @property
     def is_free(self) -> bool:
@@ -62,7 +64,7 @@ def free_reading(cleaned: Cleaned, limits: Span, insist: bool = False) -> Readin
         for i in range(min(len(pieces), 2)):
             reading = _reading(survey, swing, [pieces[i], *pieces[:i], *pieces[i + 1 :]], limits, weight, insist)
             if reading and not _is_fading_source(reading, peak, peaks):
-                tried.append(reading)
+                tried.append(replace(reading, alone=peak.energy == peaks[0].energy and peak != peaks[0]))
                 if reading.unexplained < thresholds.CLEAN or (reading.is_free and len(reading.rings) > 1):
                     break
         if passed := [each for each in tried if each.is_free]:

@@ -38,16 +38,9 @@ def _lock(peaks: Mapping[Peak, Pole], resolution: float, is_locked: Callable[[Pe
                 each for each, _ in orders
             ]
             gap, (parent, order) = abs(abs(_folded(recipe)) - pole.centre), recipe[0]
-            # A swing that sweeps through several bins smears its harmonics, which no fixed pole then describes.
-            own = len(recipe) == 1 and orders[0][0] is parents[0] and order * parent.centre < math.pi and gap < width
-            smeared = (
-                own
-                and 2 * pole.width > parent.width
-                and order < _FIRST_PARTIALS
-                and peak.energy < parents[0].energy
-                and parent.sweep > max(parent.width, 2 * resolution / order)
-            )
-            if shows and gap < slack and (smeared or is_locked(peak, recipe, strong)):
+            smeared = len(recipe) == 1 and orders[0][0] is parents[0] and peak.energy < parents[0].energy
+            smeared = smeared and _is_smeared(pole, parent, order, resolution)
+            if smeared or (shows and gap < slack and is_locked(peak, recipe, strong)):
                 peak.locked = orders
                 break
     for base, pole in peaks.items():
@@ -59,6 +52,13 @@ def _lock(peaks: Mapping[Peak, Pole], resolution: float, is_locked: Callable[[Pe
             for peak in series:
                 peak.locked = []
     _mark_images(peaks, resolution)
+
+
+def _is_smeared(pole: Pole, parent: Pole, order: int, resolution: float) -> bool:
+    """A swing that sweeps through several bins smears its first harmonics, which no fixed pole then describes."""
+    sweeps = parent.sweep > max(parent.width, 2 * resolution / order)
+    within = abs(pole.centre / order - parent.centre) < 2 * parent.sweep + parent.width
+    return sweeps and within and order < _FIRST_PARTIALS and 2 * pole.width > parent.width
 
 
 def _mark_images(peaks: Mapping[Peak, Pole], resolution: float) -> None:

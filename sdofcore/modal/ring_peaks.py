@@ -53,6 +53,9 @@ def describe(
                 others = [_seen_again(pole, each, place, rate) for each in again]
                 peak = _peak(record, fit, index, ladder, others, shown, spans, scales)
                 peak.objections += objections[index]
+                faint = energies[group.poles[index]] < thresholds.NEGLIGIBLE_ENERGY * max(energies.values())
+                if faint and peak.mode.zeta_error > thresholds.ROUGH_DAMPING:
+                    peak.objections.append(Doubt.WEAK)
                 peaks[peak] = fit, index
             elif not objections[index]:
                 tones.append(tone_of(fit, index, scales, rate))
@@ -111,7 +114,9 @@ def _objections(fit: RingFit, index: int, energies: Mapping[Pole, float]) -> lis
 
     reach = max(2 * REACH, thresholds.SURROUNDINGS / pole.zeta)
     stronger = [other for other, energy in energies.items() if energy > energies[pole]]
-    far_stronger = [other for other in stronger if energies[other] > thresholds.STRONGER * energies[pole]]
+    # A steady drive has no flank, and the oscillator that it drives is close by.
+    falling = (other for other in stronger if -other.s.real * stretch.lengths[0] > thresholds.LEAST_FALL)
+    far_stronger = [other for other in falling if energies[other] > thresholds.STRONGER * energies[pole]]
     if any(
         abs(other.centre - pole.centre) < reach * pole.width and height(pole) < thresholds.CLEARANCE * height(other)
         for other in far_stronger

@@ -477,7 +477,7 @@ class RingFit:
         share = self.energy(index) / (stretch.energy + 1e-300)
         if stretch.force is not None or not self.holds(pole) or pole.zeta >= thresholds.MOST_ZETA:
             return False
-        return share > thresholds.MOST or (
+        return share > thresholds.MINOR or (
             (self._drifts or share > thresholds.FAINT) and not self.is_in_reverberation(index)
         )
 
