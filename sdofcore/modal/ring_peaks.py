@@ -252,10 +252,11 @@ def _backbone(fit: RingFit, index: int, estimate: Estimate, scales: Floats, rate
     )
     small = math.hypot(parameters[backbone.OMEGA], parameters[backbone.VISCOUS])
     # The law is averaged over a cycle, which leaves out a shift of the order of ζ² for any loss but the viscous one.
-    variance += ((small * zeta.max() ** 2 - parameters[backbone.VISCOUS] ** 2 / small) / 2) ** 2
+    variance += ((small * np.quantile(zeta, 0.75) ** 2 - parameters[backbone.VISCOUS] ** 2 / small) / 2) ** 2
     # A step beyond the smallest swing that is within its own doubt is not taken.
-    if (beyond := (small - abs(poles[0])) ** 2) < 4 * variance:
-        small, variance = float(abs(poles[0])), variance + beyond / 4
+    smallest = math.hypot(poles[0].imag, parameters[backbone.VISCOUS])
+    if (beyond := (small - smallest) ** 2) < 4 * variance:
+        small, variance = smallest, variance + beyond / 4
     energy = float(np.sum(np.abs(fit.own(index)) ** 2))
     named = problem.supported(thresholds.LAW_TOLERANCE**2 * energy) if pole.law else terms
     if not {0, 2} & set(named) and np.ptp(poles.real) > -thresholds.VISIBLE_CHANGE * poles.real.mean():

@@ -218,6 +218,9 @@ class _Steps:
     def repeats(self, first: Motion) -> tuple[list[Motion], list[int], float]:
         """The pieces that the first one's equation explains, where they end, and the energy of the others."""
         motions, ends, unexplained = [first], [self.pieces[0][1]], 0.0
+        if first.cycles < thresholds.BRIEF:
+            # What goes on after it has died is not explained either.
+            unexplained = self._energy(first.stop, ends[0])
         for piece in self.pieces[1:_MOST_STEPS]:
             if (energy := self._energy(*piece)) < thresholds.FAINT * first.energy * first.block:
                 continue

@@ -98,13 +98,14 @@ def _axes(roles: Roles, sensor: str) -> list[np.ndarray]:
 
 
 def _merit(roles: Roles) -> tuple[bool, ...]:
-    """Prefer a real record to a list of settings, acceleration to other motion, and that to other signals."""
+    """Prefer a real record to a list of settings or a constant, acceleration to other motion, and that to the rest."""
     quantities = {column.quantity for column in roles.signals}
     is_long, is_main = roles.block.rows >= SHORTEST_RECORD, not has_word(roles.block.title, _SIDE_SENSORS)
     is_timed = bool(roles.time or roles.block.rate)
     # The magnitude of an FFT that was padded with zeros is longer than its signal.
     is_main = is_main and not all(map(is_peaks, roles.signals))
-    return is_long, is_main, "acceleration" in quantities, bool(quantities - {None, "force"}), is_timed
+    moves = any(column.survey.low < column.survey.high for column in roles.signals)
+    return is_long, is_main, moves, "acceleration" in quantities, bool(quantities - {None, "force"}), is_timed
 
 
 def _full_names(roles: Roles, titled: bool) -> list[str]:

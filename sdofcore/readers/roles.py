@@ -43,6 +43,9 @@ def assign_roles(block: Block) -> Roles:
     filled = [column for column in numeric if column.head.size]
     spare = [(column, "empty") for column in numeric if column.name and not column.head.size]
     counters, times = _counters_and_times(filled) if block.tabular else ([], [])
+    if len(filled) == 1 and times and not (times[0].dated or times[0].rises):
+        # A setting named "Time" can stand right above an oscilloscope's only column.
+        filled, times = [replace(filled[0], name="", unit="")], []
     time = max(times, key=_merit_as_time, default=None) if len(times) > 1 else next(iter(times), None)
     spare += [(column, "a counter") for column in counters]
     spare += [(column, _SECOND_TIME) for column in times if column is not time]

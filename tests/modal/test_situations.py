@@ -133,3 +133,11 @@ def test_a_doubt_that_modes_share_prints_once():
     assert [mode.doubts for mode in found.modes] == [(Doubt.ROUGH,)] * 2
     assert str(found).count(Doubt.ROUGH) == 1
     assert found.to_dict()["modes"][0]["flags"] == ["ROUGH"]
+
+
+def test_the_first_quarter_of_a_slow_swing_is_no_step():
+    modes = [(7.9, 0.007, 1), (50.5, 0.01, 2), (680, 0.02, 12)]
+    found = identify(Record(knocks(RNG(0), modes, 2048.0, 10, [0.03], 0.001), 2048))
+    assert np.array([(mode.frequency, mode.zeta) for mode in found.modes]) == pytest.approx(
+        np.array(modes)[:, :2], 0.02
+    )

@@ -57,6 +57,7 @@ def array_blocks(variables: Variables, tables: list[Block] | None = None, *, spe
         if path not in unusable:
             label = ".".join(path[-1:] if leaves[path[-1:]] == 1 else path)
             by_length[max(array.shape)].append(_Array(path, _described(path, _columns(label, array), texts)))
+    _join_clocks_off_by_one(by_length)
     if not spectra:
         _check_usable(unusable, by_length, tables or [])
 
@@ -81,6 +82,20 @@ def array_blocks(variables: Variables, tables: list[Block] | None = None, *, spe
                 Block(columns, rate, title, list(notes), possible_rate=possible) for rate, columns in by_rate.items()
             ]
     return (tables or []) + blocks
+
+
+def _join_clocks_off_by_one(by_length: dict[int, list[_Array]]) -> None:
+    """A time such as 0:dt:T often has one value more or fewer than its signals. The last is then dropped."""
+    for length in [
+        length for length, arrays in by_length.items() if all(each.clock and len(each.columns) == 1 for each in arrays)
+    ]:
+        near = (other for other in (length - 1, length + 1) if other in by_length and other > SHORTEST_RECORD)
+        if other := next((each for each in near if not any(array.clock for array in by_length[each])), None):
+            rows, arrays = min(length, other), [*by_length.pop(length), *by_length.pop(other)]
+            by_length[rows] = [
+                _Array(each.path, [replace(column, values=column.values[:rows]) for column in each.columns])
+                for each in arrays
+            ]
 
 
 def _is_frequency(name: str) -> bool:
