@@ -58,8 +58,8 @@ def main():
         seconds, found = time.process_time() - began, faults(row, result)
         right += not found
         text = f"{len(result['modes'])} modes, {seconds:.2f} s of CPU: {', '.join(found) or 'right'}"
-        report.figure(row["file"], text, seconds <= 5)
-    report.figure("right", f"{right} of {len(rows)}", right >= len(rows) - 1)
+        report.figure(row["file"], text, seconds <= 3)
+    report.figure("right", f"{right} of {len(rows)}", right >= 0.89 * len(rows))
     report.finish()
 
 

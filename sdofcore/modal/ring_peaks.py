@@ -252,7 +252,9 @@ def _backbone(fit: RingFit, index: int, estimate: Estimate, scales: Floats, rate
     )
     small = math.hypot(parameters[backbone.OMEGA], parameters[backbone.VISCOUS])
     # The law is averaged over a cycle, which leaves out a shift of the order of ζ² for any loss but the viscous one.
-    variance += ((small * np.quantile(zeta, 0.75) ** 2 - parameters[backbone.VISCOUS] ** 2 / small) / 2) ** 2
+    variance += (
+        (small * min(zeta.max(), 4 * np.median(zeta)) ** 2 - parameters[backbone.VISCOUS] ** 2 / small) / 2
+    ) ** 2
     # A step beyond the smallest swing that is within its own doubt is not taken.
     smallest = math.hypot(poles[0].imag, parameters[backbone.VISCOUS])
     if (beyond := (small - smallest) ** 2) < 4 * variance:

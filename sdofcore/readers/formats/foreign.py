@@ -9,7 +9,7 @@ _UNPACK = "unpack it, or pack it as zip"
 _BY_SIGNATURE = [
     (rb"%PDF-", "a PDF document", _CSV),
     (rb"\x89PNG|\xff\xd8\xff|GIF8|II\*\0|MM\0\*|BM.{4}\0{4}|RIFF.{4}WEBP|.{4}ftyp", "an image", _CSV),
-    (rb"RIFF.{4}AVI ", "an AVI video", "track the motion in it and save that as CSV, or save its sound as WAV"),
+    (rb"RIFF.{4}AVI ", "an AVI video", "follow the motion in it with read_video, or save its sound as WAV"),
     (rb"#!AMR|\x30\x26\xb2\x75|\.snd\0", "sound in AMR, WMA or AU form", "save it as WAV"),
     (rb"version https://git-lfs", "a Git LFS pointer", "download the file that it points to"),
     (rb"\W*<phyphox", "a phyphox experiment", "choose Export data in phyphox, and CSV"),

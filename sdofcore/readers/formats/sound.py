@@ -33,7 +33,7 @@ def decoded_sound(file: BinaryIO, demuxer: str, progress: Progress, **options: s
     options["protocol_whitelist"] = "none"
     with av.open(file, "r", format=demuxer, options=options, metadata_errors="replace") as container:
         if not container.streams.audio:
-            raise FileError("the file is a video with no sound; track the motion in it and save that as CSV")
+            raise FileError("the file is a video with no sound; follow the motion in it with read_video, or `sdof fit`")
         numbered = enumerate(container.streams.audio, 1)
         tracks = {stream.index: _Track(stream, number) for number, stream in numbered if stream.codec_context}
         if not tracks:
