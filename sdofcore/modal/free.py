@@ -126,8 +126,12 @@ def _best_stretch(
     swing: Swing, whole: RingDown, parts: list[RingDown], limits: Span, struck: bool, repeats: float
 ) -> tuple[float, RingDown, list[Pole]]:
     """Of a piece and its `parts`, the one that leaves least for its share: what it leaves, itself, and its poles."""
+    main = [ring for ring in parts if ring.share > thresholds.MOST]
+    if main and not struck and whole.start * swing.peak.omega > math.tau * thresholds.FEWEST_CYCLES:
+        # A swing that was built up by hand is free only once its envelope follows the law.
+        whole = replace(whole, start=max(whole.start, min(ring.start for ring in main)))
     # A recording may be faded out, and a hand or a hammer may still be acting in the first cycles.
-    rings = [whole, *(replace(whole, stop=ring.stop) for ring in parts if ring.share > thresholds.MOST)]
+    rings = [whole, *(replace(whole, stop=ring.stop) for ring in main)]
     later = [replace(rings[-1], start=whole.start + round(cycles * math.tau / swing.peak.omega)) for cycles in (1, 3)]
     rings += [ring for ring in later if 6 * (ring.start - whole.start) < ring.stop - whole.start]
     least, best = math.inf, (math.inf, whole, list[Pole]())

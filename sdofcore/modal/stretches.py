@@ -172,7 +172,7 @@ class Swing:
             last = top + np.flatnonzero(self.envelope[top:last] > (thresholds.LEAST_STEPS * rounding) ** 2)[-1] + 1
         stop = start + int(np.argmin(np.append(seen[start : round(last * self.step)], False)))
         share = self.share(max(top - _RISE_CYCLES * self.cycle, first), last)
-        return RingDown(start, stop, share) if stop - start >= _FEWEST_SAMPLES else None
+        return RingDown(start, stop, share) if stop - start >= max(_FEWEST_SAMPLES, period) else None
 
     def falling(self, first: int, last: int) -> list[tuple[RingDown, float]]:
         """The parts of a piece whose envelope best follows a law of loss, each with its misfit over its fall squared.
