@@ -17,6 +17,7 @@ class Doubt(StrEnum):
     PASS_BAND = "It lies by a filter's edge, and may be only the filter's pass band."
     MACHINE_LINE = "It is nearly as narrow as a machine's line, and too faint to show a resonance's skirts."
     TONE_CLUSTER = "It lies in a cluster of tones, and may be what a machine's wandering line leaves."
+    PAST_NYQUIST = "It reaches past half the sample rate, so its far side cannot be seen."
     WEAK = "It is weak, and the record tells little of its damping."
     WEAK_AND_BROAD = "It is weak and very broad, as the trace of a force would be."
     BROAD_MISFIT = "It is very broad and not of a resonance's shape, as a bump in the spectrum of the force would be."

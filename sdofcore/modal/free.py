@@ -12,7 +12,7 @@ from sdofcore.modal.candidates import ringing_peaks
 from sdofcore.modal.preprocess import Cleaned
 from sdofcore.modal.ringing import RingFit, Stretch
 from sdofcore.modal.search import Pole, Span, grow
-from sdofcore.modal.stretches import Octave, RingDown, Survey, Swing
+from sdofcore.modal.stretches import FEWEST_SAMPLES, Octave, RingDown, Survey, Swing
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ def _best_stretch(
     swing: Swing, whole: RingDown, parts: list[RingDown], limits: Span, struck: bool, repeats: float
 ) -> tuple[float, RingDown, list[Pole]]:
     """Of a piece and its `parts`, the one that leaves least for its share: what it leaves, itself, and its poles."""
-    main = [ring for ring in parts if ring.share > thresholds.MOST]
+    main = [ring for ring in parts if ring.share > thresholds.MOST and whole.start < ring.stop <= whole.stop]
     if main and not struck and whole.start * swing.peak.omega > math.tau * thresholds.FEWEST_CYCLES:
         # A swing that was built up by hand is free only once its envelope follows the law.
         whole = replace(whole, start=max(whole.start, min(ring.start for ring in main)))
@@ -137,7 +137,7 @@ def _best_stretch(
     least, best = math.inf, (math.inf, whole, list[Pole]())
     for ring in dict.fromkeys([*rings, *parts]):
         enough = thresholds.KNOCK_UNEXPLAINED if struck and ring not in rings else thresholds.CLEAN
-        if ring.start > whole.start and best[0] < enough:
+        if ring.stop - ring.start < FEWEST_SAMPLES or (ring.start > whole.start and best[0] < enough):
             continue
         share = ring.share + repeats
         left, poles = _fit_free(swing.samples(ring), swing.peak.omega, limits, share > thresholds.MOST)

@@ -1,5 +1,6 @@
 """Why a peak in ambient vibration may be no mode: leakage, a machine's line, a filter, or the force's own colour."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
@@ -88,6 +89,8 @@ def later_objections(
     )
     cut_off = any(side and side[-1] < thresholds.CUT_SKIRT for side in _skirts(pole, total, bins))
     tones = sum(abs(line.centre / pole.centre - 1) < thresholds.WANDERING for line in lines)
+    if abs(pole.s) * (1 + pole.zeta) > math.pi:
+        return [Doubt.PAST_NYQUIST]
     if beside_edge or (cut_off and thresholds.STRONGER * own < max(near.values())):
         return [Doubt.PASS_BAND]
     if pole.zeta < thresholds.NARROW and tones > 1:

@@ -15,7 +15,7 @@ from sdofcore.modal import thresholds
 from sdofcore.modal.preprocess import NOISE_FLOOR, Cleaned
 from sdofcore.modal.search import Span
 
-_FREQUENCIES_TRIED, _CHANNELS_TRIED, _MOST_PIECES, _FEWEST_SAMPLES = 3, 3, 32, 16
+_FREQUENCIES_TRIED, _CHANNELS_TRIED, _MOST_PIECES, FEWEST_SAMPLES = 3, 3, 32, 16
 # The least ring-down, in cycles; and the cycles over which a rise is sudden, and over which a beat is not.
 _FEWEST_CYCLES, _RISE_CYCLES, _BEAT_CYCLES = 3, 2, 6
 _BLOCKS, _FEWEST_BLOCKS, _ORDER, _MOST_ROWS, _BRIEF_CYCLES = 40, 6, 24, 2000, 30
@@ -172,7 +172,7 @@ class Swing:
             last = top + np.flatnonzero(self.envelope[top:last] > (thresholds.LEAST_STEPS * rounding) ** 2)[-1] + 1
         stop = start + int(np.argmin(np.append(seen[start : round(last * self.step)], False)))
         share = self.share(max(top - _RISE_CYCLES * self.cycle, first), last)
-        return RingDown(start, stop, share) if stop - start >= max(_FEWEST_SAMPLES, period) else None
+        return RingDown(start, stop, share) if stop - start >= max(FEWEST_SAMPLES, period) else None
 
     def falling(self, first: int, last: int) -> list[tuple[RingDown, float]]:
         """The parts of a piece whose envelope best follows a law of loss, each with its misfit over its fall squared.

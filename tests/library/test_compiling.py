@@ -51,7 +51,7 @@ def test_a_change_to_a_shared_kernel_reaches_its_cached_callers(run, tmp_path):
     before, _ = run()
     assert run() == (before, True)
     shared = tmp_path / "install/sdofcore/oscillator.py"
-    shared.write_text(shared.read_text().replace("c - zeta * g, q11, q12, q22", "c - zeta * g, 2 * q11, q12, q22"))
+    shared.write_text(shared.read_text().replace("a22, variance * q11", "a22, 2 * variance * q11"))
     assert run() == (2 * before, False)
     assert len(list(tmp_path.rglob("gp.coordinates-*"))) == 1
 
