@@ -94,11 +94,10 @@ def _is_rectified(curve: TimeFit, pole: Pole, rate: float) -> bool:
     inverse = np.linalg.pinv(rows @ rows.T)
     sizes = inverse @ rows @ curve.measured[seen]
     doubt = thresholds.BEYOND_NOISE * math.sqrt(inverse[0, 0]) * np.std(curve.measured[seen] - sizes @ rows)
-    # The height's middle is the whole amplitude off its rest, and the pull's a third of it.
-    return bool(
-        max(doubt, np.hypot(*sizes[1:3]) / 5) < abs(sizes[0]) < 1.5 * np.hypot(*sizes[1:3])
-        and pole.zeta < thresholds.LIGHT
-    )
+    middle, swing, drift = abs(sizes[0]), np.hypot(*sizes[1:3]), abs(sizes[3])
+    # The height's middle is the whole amplitude off its rest, and the pull's a third of it. A drift can mimic either.
+    sinks = max(doubt, swing / 5) < middle < 1.5 * swing and drift < middle * np.ptp(amplitude) / 4
+    return bool(sinks and pole.zeta < thresholds.LIGHT)
 
 
 def time_fit(record: Record, cleaned: Cleaned, channel: int, start: int, stop: int, poles: list[Pole]) -> TimeFit:
