@@ -19,7 +19,7 @@ AnyEstimate = TypeVar("AnyEstimate", bound=Estimate)
 def estimate_of(pole: complex, covariance: Floats, sample_rate: float, freedom: float) -> tuple[Estimate, float]:
     """From a pole per sample and the covariance of its real and imaginary parts; and how its two errors correlate."""
     by_frequency = np.array([pole.real, pole.imag]) / abs(pole) ** 2
-    jacobian = np.array([by_frequency, [1 / pole.real, 0.0] - by_frequency])
+    jacobian = np.array([by_frequency, [1 / math.copysign(max(abs(pole.real), 1e-30), pole.real), 0.0] - by_frequency])
     variances = jacobian @ covariance @ jacobian.T
     errors = np.sqrt(np.maximum(np.diag(variances), 1e-26)).tolist()
     estimate = Estimate(abs(pole) * sample_rate / math.tau, abs(pole.real / pole), errors[0], errors[1], freedom)
