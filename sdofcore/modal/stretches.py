@@ -105,7 +105,7 @@ class Swing:
             self.floor = min(self.floor, 4 * self.noise**2 * (window @ window) / survey.size)
         self._arrived = np.append(0, np.cumsum(np.maximum(self.envelope - thresholds.ABOVE_FLOOR * self.floor, 0)))
 
-    @property
+    @cached_property
     def is_random(self) -> bool:
         """Whether it comes and goes over many cycles, as neither a drive nor a drift does."""
         sample = self.envelope[:: self.envelope.size // _MOST_ROWS + 1]
@@ -280,7 +280,7 @@ class Swing:
         before = self.envelope[max(first - _BEAT_CYCLES * self.cycle, 0) : first + 1].mean()
         return bool(before < thresholds.MINOR * self.envelope[first : (2 * first + last) // 3].mean())
 
-    @property
+    @cached_property
     def overlap(self) -> float:
         """The share of the vibration whose knock comes while the last one still rings. A bounce is no knock."""
         return sum(

@@ -6,6 +6,7 @@ They make no peak in a spectrum. Poles are searched, and the level and the ampli
 import cmath
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import fft, ndimage, optimize
@@ -142,7 +143,7 @@ class Transient:
     def is_brief(self) -> bool:
         return self.motions[0].cycles < thresholds.BRIEF
 
-    @property
+    @cached_property
     def falls(self) -> bool:
         main = self.motions[0]
         if main.rate * (main.stop - main.start) < thresholds.LEAST_FALL:
