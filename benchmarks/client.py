@@ -58,7 +58,7 @@ class Client:
     async def type(self, key: str, text: str) -> float:
         """Type in the box of the setting `key`. Returns the seconds until the whole answer has come."""
         began = time.perf_counter()
-        self._send_message(self._component("Slider", "Field", key=key)[0], {"input": text, "serial": self._serial})
+        self._send_message(self._component("Slider", "Field", key=key)[0], {"input": text, "number": self._serial})
         await self.settle()
         return time.perf_counter() - began
 
@@ -76,7 +76,7 @@ class Client:
     async def settle(self) -> None:
         self._serial += 1
         layout, state = self._component("Layout")
-        self._send_message(layout, {"serial": self._serial})
+        self._send_message(layout, {"number": self._serial})
         await self._read_until(lambda: state.get("acknowledged") == self._serial and not state.get("busy"))
 
     def _component(self, *classes: str, key: str | None = None) -> tuple[str, dict[str, Any]]:

@@ -31,10 +31,10 @@ def widget(page, key):
 
 def type_in(page, key, typed):
     """As the browser sends it."""
-    page.layout._handle_msg({"serial": 1})
-    widget(page, key)._handle_msg({"input": typed, "serial": 1})
+    page.layout._handle_msg({"number": 1})
+    widget(page, key)._handle_msg({"input": typed, "number": 1})
 
 
 def click(page, label):
     (button,) = (each for each in select(page, "[data-click]") if label in each.get("aria-label", each.get_text()))
-    page.layout._handle_msg({"click": button["data-click"], "serial": 1})
+    page.layout._handle_msg({"click": button["data-click"], "number": 1})

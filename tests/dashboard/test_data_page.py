@@ -244,7 +244,7 @@ def test_a_force_that_was_chosen_for_one_record_is_not_carried_to_the_next():
     page = example("shaker&method=ode&force=2")
     assert page.scene.modelled
     page.example = "building"
-    page.layout._handle_msg({"serial": 1})
+    page.layout._handle_msg({"number": 1})
     menu = widget(page, "force")
     assert json.loads(menu.stops)[int(menu.text)] == "as found"
 

@@ -6,6 +6,7 @@ import pytest
 from dashboard.pages import click, opened, query, text
 
 from sdofdash.app import App
+from sdofdash.components import Offer
 from sdofdash.pages.experiment import classroom, jobs
 from sdofdash.pages.experiment.report import render_series_report
 
@@ -77,3 +78,13 @@ def test_wrong_codes_are_soon_refused_outright():
     for _ in range(11):
         click(page, "Join")
     assert "too many wrong codes" in page.notice
+
+
+def test_the_late_answer_for_one_file_is_not_taken_for_another():
+    page, arrived = opened("page=experiment"), []
+    for serial, holder in enumerate((page.intake.chooser, page.layout, page.layout), 1):
+        page.intake.fetch(Offer(serial, f"{serial}.csv", 1), holder, arrived.append)
+    page.intake.chooser._handle_msg({"serial": 1, "start": 0, "bytes": b"1"})
+    for serial in (2, 3):
+        page.layout._handle_msg({"file": serial, "start": 0, "bytes": b"%d" % serial})
+    assert [(upload.name, upload.spool.path.read_bytes()) for upload in arrived] == [("3.csv", b"3")]

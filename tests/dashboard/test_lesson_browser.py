@@ -53,16 +53,12 @@ def pull_twice(visitor):
     assert -8 < visitor.layer("motion", "motion", "y")[0] < -2
 
 
-def dots(visitor):
-    return list(zip(*(visitor.layer("smooth", "points", axis) for axis in "xy"), strict=True))
-
-
 def drag_one_and_remove_three(visitor):
-    visitor.drag([visitor.pixel("physical", *dots(visitor)[0]), visitor.pixel("physical", 3, 2)])
-    assert dots(visitor)[0] == pytest.approx((3, 2), abs=0.05)
+    visitor.drag([visitor.pixel("physical", *visitor.dots()[0]), visitor.pixel("physical", 3, 2)])
+    assert visitor.dots()[0] == pytest.approx((3, 2), abs=0.05)
     for _ in range(3):
-        visitor.tap("smooth", *dots(visitor)[-1])
-    assert len(dots(visitor)) == 19
+        visitor.tap("smooth", *visitor.dots()[-1])
+    assert len(visitor.dots()) == 19
 
 
 def draw_a_hill(visitor):

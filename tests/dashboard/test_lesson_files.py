@@ -106,7 +106,7 @@ def page_for(folder, **files):
     with page.changing():
         page.open({"step": "predict"})
     page.__panel__()
-    page.layout._handle_msg({"serial": 1})
+    page.layout._handle_msg({"number": 1})
     return page
 
 

@@ -105,7 +105,7 @@ def test_a_mystery_is_scored_once_committed_and_the_next_is_hidden_again(monkeyp
     monkeypatch.setattr(page.layout, "_send_msg", downloads.append)
     (stale,) = (each["data-click"] for each in select(page, ".downloads button") if each.text == "Estimates")
     page.settings.source = "mystery"
-    page.layout._handle_msg({"click": stale, "serial": 1})
+    page.layout._handle_msg({"click": stale, "number": 1})
     assert (downloads, select(page, ".headline")) == ([], [])
     assert page.plots["estimates"].picture.layers["segments"]["zeta"].size == 3  # still the simulation's
 

@@ -134,7 +134,7 @@ def test_a_guess_in_the_gap_is_not_fitted():
     plot._handle_msg({"edit": [None, [3, -2.9]]})
     np.testing.assert_array_equal(list(drawn(plot, "mean"))[1], before)
     assert "carries the rhythm" in text(page, ".reveal")
-    plot._handle_msg({"edit": [10, [2.1, 2.9]]})
+    plot._handle_msg({"edit": [kernels.points_of(page.link()["points"])[10], [2.1, 2.9]]})
     assert "carries the rhythm" not in text(page, ".reveal")
 
 

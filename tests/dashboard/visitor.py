@@ -116,6 +116,9 @@ class Visitor:
     def layer(self, name, layer, column):
         return self.ask(name, f"[...view.model.document.get_model_by_name('{layer}').data.{column}]")
 
+    def dots(self):
+        return list(zip(*(self.layer("smooth", "points", axis) for axis in "xy"), strict=True))
+
     def x_range(self, name):
         return self.ask(name, "[view.model.x_range.start, view.model.x_range.end]")
 

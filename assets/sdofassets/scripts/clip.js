@@ -1,6 +1,6 @@
 // Plays a `Clip`: the server's pictures of a video, with the followed point and its trail drawn over them.
 
-import {create, isShown, markMoment, sender} from "sdof/dom.js"
+import {connect, create, isShown, markMoment} from "sdof/dom.js"
 
 const TRAIL_SECONDS = 1
 const LONGEST_FRAME_MILLISECONDS = 100
@@ -38,7 +38,7 @@ export function render({model, el}) {
   const button = create("button")
   const slider = create("input", {type: "range", min: "0", ariaLabel: "The moment in the clip"})
   const clock = create("span")
-  const send = sender({model, el})
+  const {send} = connect({model, el})
   let isPlaying, last, shown
   let time = 0
   let isDecoding = false

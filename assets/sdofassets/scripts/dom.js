@@ -18,16 +18,49 @@ export function create(tag, properties = {}, ...children) {
   return element
 }
 
+let waiting = null // a drag's newest message, and its component's `send`
+
+function sendWaiting() {
+  const {send, message} = waiting ?? {}
+  waiting = null
+  send?.(message)
+}
+
 /**
- * Gives the function that sends a message to the server, and marks the page around `el` as busy until it is answered.
+ * A component's one line to the server, which hears the gestures of all components in the order they were made.
  * @param {Context} context
  */
-export const sender =
-  ({model, el}) =>
-  (/** @type {object} */ message) => {
-    model.send_msg(message)
+export function connect({model, el}) {
+  let sent = model.acknowledged
+  const isHeard = () => model.acknowledged >= sent
+  const isDragging = () => waiting?.send === send
+  const isAnswered = () => isHeard() && !isDragging()
+
+  // Gives the message's number. The page around `el` is busy until it is answered.
+  function send(message = {}) {
+    sendWaiting()
+    const number = Math.max(sent, model.acknowledged) + 1 // a notebook may show one component twice
+    sent = number
+    model.send_msg({...message, number})
     el.dispatchEvent(new Event("message-sent", {bubbles: true, composed: true}))
+    return number
   }
+
+  // A drag sends only its newest position: once the last is answered, or else just before any other message.
+  function drag(message) {
+    if (!isDragging()) sendWaiting()
+    waiting = {send, message}
+    if (isHeard()) sendWaiting()
+  }
+
+  // Calls `show` when these parameters change, but never with a state that would undo an unanswered gesture.
+  function follow(names, show) {
+    model.on([...names, "acknowledged"], () => queueMicrotask(() => isAnswered() && show()))
+  }
+
+  model.on("acknowledged", () => queueMicrotask(() => isHeard() && isDragging() && sendWaiting()))
+  return {send, drag, follow, isAnswered}
+}
 
 /** @param {Node} node */
 export const hostOf = (node) => /** @type {ShadowRoot} */ (node.getRootNode()).host

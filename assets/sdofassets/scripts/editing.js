@@ -1,20 +1,16 @@
 // Reports a click that adds a point, a drag that moves one, and a click that removes one.
 
-import {sender} from "sdof/dom.js"
-import {render as renderPlot, SHORTEST_DRAG_PIXELS} from "sdof/plot.js"
+import {SHORTEST_DRAG_PIXELS, showPlot} from "sdof/plot.js"
 
 const EDITING_KEYS = new Set(["Enter", "Delete", "Backspace", "Shift+ArrowLeft", "Shift+ArrowRight"])
 const GRIP_PIXELS = {mouse: 11, other: 18}
 
 /** @param {import("sdof/dom.js").Context} context */
 export function render({model, el}) {
-  renderPlot({model, el})
-  let press // where the pointer went down, and on which row
-  let frame
+  const send = showPlot({model, el})
+  let press // where the pointer went down, and the place of the dot that it holds
 
-  const send = sender({model, el})
-
-  // The pointer's place in the plot's units, and the row of the point under it.
+  // The pointer's place in the plot's units, and that of the dot under it.
   function locate({clientX, clientY, pointerType}) {
     const view = Bokeh.index.roots.find((root) => el.contains(root.el))
     if (!view) return {}
@@ -26,33 +22,28 @@ export function render({model, el}) {
     const least = Math.min(...distances),
       isOn = least <= (GRIP_PIXELS[pointerType] ?? GRIP_PIXELS.other)
     const point = [x_scale.invert(sx), y_scale.invert(sy)]
-    return {view, point, row: isOn ? distances.indexOf(least) : null, isInside: isOn || bbox.contains(sx, sy)}
+    const row = distances.indexOf(least)
+    return {view, point, dot: isOn ? [x[row], y[row]] : null, isInside: isOn || bbox.contains(sx, sy)}
   }
 
   const watch = (type, listener) => el.addEventListener(type, listener, {capture: true, passive: false})
   watch("pointerdown", (event) => {
-    const {row, isInside} = locate(event)
-    press = isInside && event.isPrimary && !event.button ? {x: event.x, y: event.y, row} : null
+    const {dot, isInside} = locate(event)
+    press = isInside && event.isPrimary && !event.button ? {x: event.x, y: event.y, dot} : null
   })
   // A finger on a point drags it, and anywhere else it scrolls the page.
-  watch("touchstart", (event) => press && press.row !== null && event.preventDefault())
+  watch("touchstart", (event) => press?.dot && event.preventDefault())
   watch("pointermove", (event) => {
-    const {view, point, row} = locate(event)
-    if (view)
-      view.canvas_view.events_el.style.setProperty(
-        "cursor",
-        (press?.row ?? row) === null ? "copy" : "move",
-        "important",
-      )
+    const {view, point, dot} = locate(event)
+    if (view) view.canvas_view.events_el.style.setProperty("cursor", press?.dot || dot ? "move" : "copy", "important")
     if (!press) return
     press.isDrag ||= Math.hypot(event.x - press.x, event.y - press.y) >= SHORTEST_DRAG_PIXELS
-    if (!press.isDrag || press.row === null) return
-    const edit = [press.row, point]
-    cancelAnimationFrame(frame)
-    frame = requestAnimationFrame(() => send({edit}))
+    if (!press.isDrag || !press.dot) return
+    send({edit: [press.dot, point]})
+    press.dot = point
   })
   watch("pointerup", (event) => {
-    if (press && !press.isDrag) send({edit: [press.row, press.row === null ? locate(event).point : null]})
+    if (press && !press.isDrag) send({edit: [press.dot, press.dot ? null : locate(event).point]})
     press = null
   })
   watch("pointercancel", () => (press = null))

@@ -1,7 +1,7 @@
 // A chosen or dropped file is only offered, by name and size. The server then asks for it chunk by chunk, so it can
 // refuse or stop at any point, and no message comes near the websocket's limit.
 
-import {create, isShown, save, sender} from "sdof/dom.js"
+import {connect, create, isShown, save} from "sdof/dom.js"
 import {openShelf} from "sdof/keeping.js"
 
 // A ping waits behind a chunk, so on a slow network the chunks are small, or the server would seem not to answer.
@@ -15,7 +15,7 @@ export function showChooser({model, el}) {
   const veil = create("div", {className: "dropping", hidden: true})
   veil.textContent = model.multiple ? "Drop files, a folder or a zip" : "Drop the file to find its modes"
   const shelf = openShelf(model.shelf)
-  const send = sender({model, el})
+  const {send} = connect({model, el})
   let serial = Math.max(0, ...shelf.offers.map((each) => each.serial), shelf.memo?.newest ?? 0)
   let last = {bytes: 0, time: 0}
 

@@ -1,6 +1,6 @@
 // Shows a `Layout`: the server's HTML, with the layout's children in its named slots.
 
-import {create, save} from "sdof/dom.js"
+import {connect, create, save} from "sdof/dom.js"
 
 const ROWS_A_PART = 100_000
 
@@ -53,19 +53,14 @@ export function showLayout({model, el}, decorate = (_content) => {}) {
   const sheet = new CSSStyleSheet()
   sheet.replaceSync(model.css)
   root.adoptedStyleSheets = [sheet]
-  let serial = model.acknowledged
+  const line = connect({model, el})
+  const {send, isAnswered} = line
   let clicked
 
-  function send(message = {}) {
-    el.toggleAttribute("data-busy", true)
-    model.send_msg({...message, serial: ++serial})
-  }
-
   function showState() {
-    const isAnswered = model.acknowledged >= serial
-    el.toggleAttribute("data-busy", model.busy || !isAnswered)
+    el.toggleAttribute("data-busy", model.busy || !isAnswered())
     // A tick that the server has refused goes back, but not while the server has yet to hear of it.
-    if (isAnswered) for (const box of root.querySelectorAll("input")) box.checked = box.defaultChecked
+    if (isAnswered()) for (const box of root.querySelectorAll("input")) box.checked = box.defaultChecked
   }
 
   function showHtml() {
@@ -110,7 +105,8 @@ export function showLayout({model, el}, decorate = (_content) => {}) {
   // This follows a child's own message on the same socket, so its answer says that the child's was heard too.
   el.addEventListener("message-sent", (event) => {
     event.stopPropagation()
-    send()
+    if (event.composedPath()[0] === el) showState()
+    else send()
   })
 
   model.on("html", showHtml)
@@ -123,5 +119,5 @@ export function showLayout({model, el}, decorate = (_content) => {}) {
   showHtml()
   placeChildren()
   send()
-  return {send, showHtml, isAnswered: () => model.acknowledged >= serial}
+  return {...line, showHtml}
 }

@@ -1,21 +1,27 @@
 // Keeps a `Plot`'s figure in step with the server's picture, and reports the visitor's gestures.
 
-import {create, hostOf, sender} from "sdof/dom.js"
+import {connect, create, hostOf} from "sdof/dom.js"
 import {showFigure, textSize, USUAL_TEXT_PIXELS} from "sdof/figure.js"
 
 const KEYS = new Set(["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "Escape"])
 const NARROW_PIXELS = 600
 export const SHORTEST_DRAG_PIXELS = 6
 
+// By its clock, Bokeh drops a tap that comes within 0.3 s of another, and a tap or drag that starts with a pause.
+function heedEveryGesture(view) {
+  const gestures = view.canvas_view.ui_event_bus.ui_gestures
+  Object.assign(gestures, {on_doubletap: gestures.on_tap, _start_timeout() {}})
+}
+
 /** @param {import("sdof/dom.js").Context} context */
-export function render({model, el}) {
+export function showPlot({model, el}) {
   const shown = new Map()
   let figure, frame, xRange
   let isShowing = false
   let isScrolling = false
   let panned = [] // the windows that the server has yet to echo
 
-  const send = sender({model, el})
+  const {send, follow, isAnswered} = connect({model, el})
 
   function showLayers() {
     for (const [layer, columns] of Object.entries(model.columns)) {
@@ -45,14 +51,21 @@ export function render({model, el}) {
 
   const selected = () => figure.document.get_model_by_name("segments").selected
 
+  function showSelection() {
+    if (!figure || !model.gestures.includes("selection") || !isAnswered()) return
+    isShowing = true
+    selected().indices = [...model.selection]
+    isShowing = false
+  }
+
   function show() {
     if (!figure || !model.axes) return
     hideReading()
     isShowing = true
     showLayers()
     showAxes()
-    if (model.gestures.includes("selection")) selected().indices = [...model.selection]
     isShowing = false
+    showSelection()
   }
 
   // Runs `report` once for all the changes that one gesture makes.
@@ -131,10 +144,12 @@ export function render({model, el}) {
   const hideReading = showFigure({model, el}, (root, view) => {
     figure = root
     frame = () => view.frame
+    heedEveryGesture(view)
     show()
     for (const gesture of model.gestures) listeners[gesture]?.()
   })
-  model.on(["columns", "changes", "axes", "selection"], once(show))
+  model.on(["columns", "changes", "axes"], once(show))
+  follow(["selection"], showSelection)
 
   Object.assign(el, {role: model.keys ? "application" : "img", ariaLabel: `${model.description}. ${model.keys}`.trim()})
   if (model.keys) {
@@ -147,4 +162,7 @@ export function render({model, el}) {
       send({key: event.key})
     })
   }
+  return send
 }
+
+export const render = (context) => void showPlot(context)

@@ -219,7 +219,7 @@ export function render({model, el}) {
     if (isBusy) return
     isBusy = true
     try {
-      if (name === "video") model.send_msg({filming: true})
+      if (name === "video") send({filming: true})
       if (name === "video" && hasCameraApp) return camera.click()
       if (!isSecureContext) throw "insecure"
       await capture(name)

@@ -1,6 +1,6 @@
 // Draws a `Rig`, and plays its motion. Nothing travels to the server until the visitor lets go of the mass.
 
-import {hostOf, isShown, markMoment, sender} from "sdof/dom.js"
+import {connect, hostOf, isShown, markMoment} from "sdof/dom.js"
 import {createSpeaker} from "sdof/speaker.js"
 
 const FRAME_MILLISECONDS = 30
@@ -117,11 +117,12 @@ export function render({model, el}) {
   let index = 0 // of the sample on show, with its fraction
   let position = 0
   let held = null // where the visitor holds the mass, until the motion that follows has come
+  let isPulled = false // until they let go; the answer to an earlier pull must not take the mass from them
   let isPlaying = !calm.matches
   let isInSight = false
   let isListening = false
 
-  const send = sender({model, el})
+  const {send} = connect({model, el})
 
   function showPlayer() {
     listen.hidden = !model.audible
@@ -200,7 +201,8 @@ export function render({model, el}) {
   }
 
   function load() {
-    if (model.motion?.take !== take) [take, index, held] = [model.motion?.take, 0, grabbed ? held : null]
+    isPulled &&= model.draggable
+    if (model.motion?.take !== take) [take, index, held] = [model.motion?.take, 0, isPulled ? held : null]
     if (index > end()) index = 0
     show()
     schedule()
@@ -208,6 +210,7 @@ export function render({model, el}) {
 
   function hold(share) {
     held = clamp(share)
+    isPulled = true
     handle.ariaValueNow = String(Math.round(100 * held))
     show()
     schedule()
@@ -215,7 +218,8 @@ export function render({model, el}) {
 
   function release() {
     grabbed = null
-    if (held === null) return
+    if (!isPulled) return
+    isPulled = false
     isPlaying = true // the visitor has asked for this motion
     send({released: held})
   }
@@ -235,15 +239,21 @@ export function render({model, el}) {
   handle.addEventListener("touchstart", (event) => model.draggable && event.preventDefault(), {passive: false})
   handle.addEventListener("keydown", (event) => {
     const pull = {ArrowUp: KEY_PULL, ArrowDown: -KEY_PULL}[event.key]
-    if (pull) hold((held ?? 0) + pull)
+    if (pull) hold((isPulled ? held : 0) + pull)
     else if (event.key === "Enter" || event.key === " ") release()
     else return
     event.preventDefault()
   })
+  handle.addEventListener("blur", () => {
+    if (!isPulled || grabbed) return
+    ;[held, isPulled] = [null, false]
+    show()
+    schedule()
+  })
   button.addEventListener("click", () => {
     if (isOver()) [index, isPlaying] = [0, true]
     else isPlaying = !isPlaying
-    held = null
+    ;[held, isPulled] = [null, false]
     schedule()
   })
   listen.addEventListener("click", () => hear(!isListening))

@@ -20,7 +20,7 @@ const cardsIn = (root) =>
   )
 
 /** @param {import("sdof/dom.js").Context} context */
-export function render({model, el}) {
+export function showRoom({model, el}) {
   let enlarged = null // the first slot of the card that fills the window
   let pinned = null // the slot of the plot that floats over a phone's page, and at which edge
   let timer, scrolled
@@ -56,7 +56,7 @@ export function render({model, el}) {
     if (slot) Object.assign(slot.dataset, {pinned: pinned.edge, title: titleOf(slot.closest(CARD))})
   }
 
-  const {showHtml} = showLayout({model, el}, decorate)
+  const {showHtml, send} = showLayout({model, el}, decorate)
   const root = el.shadowRoot
   const docking = new ResizeObserver(([{target}]) =>
     el.style.setProperty("--dock", `${/** @type {HTMLElement} */ (target).offsetHeight}px`),
@@ -142,4 +142,7 @@ export function render({model, el}) {
       {capture: true},
     )
   }
+  return send
 }
+
+export const render = (context) => void showRoom(context)

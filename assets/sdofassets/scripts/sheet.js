@@ -1,8 +1,8 @@
 // A page's layout whose HTML has boxes and menus of its own, and whose state the tab keeps through a reload.
 
-import {create, sender} from "sdof/dom.js"
+import {create} from "sdof/dom.js"
 import {openShelf} from "sdof/keeping.js"
-import {render as showRoom} from "sdof/room.js"
+import {showRoom} from "sdof/room.js"
 
 const COPIED_MILLISECONDS = 2000
 
@@ -19,20 +19,18 @@ function copy(text) {
 
 /** @param {import("sdof/dom.js").Context} context */
 export function render({model, el}) {
-  showRoom({model, el})
+  const send = showRoom({model, el})
   el.classList.add("layout")
   const root = el.shadowRoot
   const shelf = openShelf("sheet")
-  const send = sender({model, el})
   const answers = new WeakMap() // for each box, the number of the last text that it sent
-  let sent = model.heard
   let typing, records
 
   // A box that has been typed in no longer follows its HTML by itself.
   function showValues() {
     for (const box of /** @type {NodeListOf<HTMLInputElement>} */ (root.querySelectorAll("[data-field]"))) {
       const text = box.getAttribute("value")
-      if (box !== typing && !(answers.get(box) > model.heard) && box.value !== text) box.value = text
+      if (box !== typing && !(answers.get(box) > model.acknowledged) && box.value !== text) box.value = text
     }
   }
 
@@ -42,8 +40,7 @@ export function render({model, el}) {
     const box = /** @type {HTMLInputElement} */ (event.target)
     if (!box.dataset.field) return
     typing = null
-    answers.set(box, ++sent)
-    send({field: box.dataset.field, text: box.value, number: sent})
+    answers.set(box, send({field: box.dataset.field, text: box.value}))
   })
   root.addEventListener("submit", (event) => event.preventDefault())
   root.addEventListener("click", (event) => {
@@ -55,12 +52,12 @@ export function render({model, el}) {
     setTimeout(() => (button.dataset.copy = ""), COPIED_MILLISECONDS)
   })
 
-  model.on(["html", "heard"], () => queueMicrotask(showValues))
+  model.on(["html", "acknowledged"], () => queueMicrotask(showValues))
   model.on("memo", () => shelf.remember(model.memo))
-  model.on("msg:custom", async (message) => {
-    if (!("file" in message)) return
+  model.on("msg:custom", async ({file, start, stop}) => {
+    if (!file) return
     records ??= openShelf("data")
-    send({bytes: await records.read(message.file, message.start, message.stop)})
+    send({file, start, bytes: await records.read(file, start, stop)})
   })
   showValues()
   send({kept: shelf.memo})

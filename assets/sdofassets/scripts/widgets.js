@@ -1,33 +1,15 @@
 // The widgets of `components/widgets.py`. Each exported function is one's `render`.
 
-import {create, sender} from "sdof/dom.js"
+import {connect, create} from "sdof/dom.js"
 
-// Calls `show` with the server's state, but never while an input is unanswered, which would undo it under the hand.
-function connect({model, el}, show) {
-  let serial = model.acknowledged
-  let held = null
-
-  function send(input) {
-    held = null
-    sender({model, el})({input, serial: ++serial})
-  }
-
-  function follow() {
-    if (model.acknowledged < serial) return
-    if (held === null) show()
-    else send(held)
-  }
-
-  model.on(["label", "text", "unit", "stops", "acknowledged"], () => queueMicrotask(follow))
+// `show` draws the server's state.
+function bind({model, el}, show) {
+  const {send, drag, follow} = connect({model, el})
+  follow(["label", "text", "unit", "stops"], show)
   // JupyterLab cannot see an input inside a shadow root, and would take its keys for shortcuts.
   el.addEventListener("keydown", (event) => event.ctrlKey || event.metaKey || event.stopPropagation())
   show()
-  // A drag sends only its newest position, once the last is answered.
-  function drag(input) {
-    if (model.acknowledged < serial) held = input
-    else send(input)
-  }
-  return {send, drag}
+  return {send: (input) => send({input}), drag: (input) => drag({input})}
 }
 
 function textBox(model, send) {
@@ -64,7 +46,7 @@ export function slider(context) {
     range.style.setProperty("--filled", `${(100 * range.valueAsNumber) / (stops.length - 1)}%`)
   }
 
-  const link = connect(context, () => show(model.text))
+  const link = bind(context, () => show(model.text))
   range.addEventListener("input", () => {
     const text = JSON.parse(model.stops)[range.value]
     show(text)
@@ -76,7 +58,7 @@ export function slider(context) {
 export function field(context) {
   const {model} = context
   const {box, showText} = textBox(model, (text) => link.send(text))
-  const link = connect(context, () => {
+  const link = bind(context, () => {
     Object.assign(box, {ariaLabel: model.label, placeholder: model.placeholder})
     showText(model.text)
   })
@@ -87,7 +69,7 @@ export function field(context) {
 export function checkbox(context) {
   const {model} = context
   const box = create("input", {type: "checkbox", id: model.key})
-  const {send} = connect(context, () => (box.checked = model.value))
+  const {send} = bind(context, () => (box.checked = model.value))
   box.addEventListener("change", () => send(box.checked ? "1" : "0"))
   return create("label", {className: "tick"}, box, model.label)
 }
@@ -96,7 +78,7 @@ export function menu(context) {
   const {model} = context
   const select = create("select", {id: model.key, ariaLabel: model.label})
   let listed
-  const {send} = connect(context, () => {
+  const {send} = bind(context, () => {
     if (model.stops !== listed) {
       listed = model.stops
       select.replaceChildren(...JSON.parse(listed).map((label, index) => create("option", {value: index}, label)))

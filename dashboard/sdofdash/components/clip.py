@@ -27,8 +27,8 @@ class Clip(Component):
     def __init__(self, **params: Any) -> None:
         super().__init__(sizing_mode="stretch_both", margin=0, **params)
 
-    def _handle_msg(self, data: Any) -> None:
-        self.tap = data["tap"]
+    def _hear(self, message: dict[str, Any]) -> None:
+        self.tap = message["tap"]
 
 
 def pictures_of(preview: Preview) -> dict[str, Any]:

@@ -86,15 +86,15 @@ class Plot(Figure):
         }
         self.param.update(**data, axes=axes)
 
-    def _handle_msg(self, data: Any) -> None:
-        self.param.update({name: data[name] for name in (*self.gestures, "key", "narrow") if name in data})
+    def _hear(self, message: dict[str, Any]) -> None:
+        self.param.update({name: message[name] for name in (*self.gestures, "key", "narrow") if name in message})
 
 
 @no_instance_params
 class EditablePlot(Plot):
     """A plot whose layer `points` the visitor can add to, drag and remove from."""
 
-    edit = param.Parameter(doc="The last edit's (row, point). A new point has no row, and a removed row no point.")
+    edit = param.Parameter(doc="Where the last edit took a point from, and where to. None is out of the plot.")
 
     _esm, _importmap = script("editing")
     _rename: ClassVar = Plot._rename | {"edit": None}

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import param
 from param.parameterized import no_instance_params
 
-from sdofdash.components.base import Component, when_loaded
+from sdofdash.components.base import Component
 from sdofdash.templates import script, stylesheet
 
 
@@ -62,16 +62,16 @@ class FileInput(Component):
         del self.files[serial]
         self._send_msg({"forget": serial})
 
-    def _handle_msg(self, data: Any) -> None:
-        if "kept" in data:
-            self.files = {each["serial"]: Offer(**each) for each in data["kept"]}
-            when_loaded(lambda: self._restored(data["memo"]))
-        elif "name" in data:
-            offer = self.files[data["serial"]] = Offer(**data)
+    def _hear(self, message: dict[str, Any]) -> None:
+        if "kept" in message:
+            self.files = {each["serial"]: Offer(**each) for each in message["kept"]}
+            self._restored(message["memo"])
+        elif "name" in message:
+            offer = self.files[message["serial"]] = Offer(**message)
             self._offered(offer)
-        elif (data["serial"], data["start"]) == self._asked:
+        elif (message["serial"], message["start"]) == self._asked:
             self._asked = (0, 0)
-            self._received(data["bytes"])
+            self._received(message["bytes"])
 
 
 class Recorder(FileInput):
@@ -89,10 +89,10 @@ class Recorder(FileInput):
     _stylesheets: ClassVar = [stylesheet("widgets", "recorder")]
     _rename: ClassVar = {"problem": None, "filming": None}
 
-    def _handle_msg(self, data: Any) -> None:
-        if "problem" in data:
-            self.problem = data["sensor"], data["problem"]
-        elif "filming" in data:
+    def _hear(self, message: dict[str, Any]) -> None:
+        if "problem" in message:
+            self.problem = message["sensor"], message["problem"]
+        elif "filming" in message:
             self.filming = True
         else:
-            super()._handle_msg(data)
+            super()._hear(message)

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
-import panel as pn
 import param
 from panel.custom import Children
 from panel.viewable import Viewable
 from param.parameterized import no_instance_params
 
 from sdofcore import Record
-from sdofdash.components.base import Component, when_loaded
+from sdofdash.components.base import Component
 from sdofdash.templates import script, stylesheet
 
 
@@ -26,7 +25,6 @@ class Layout(Component):
     objects = Children()
     slots = param.List(item_type=str, doc="The name of each object's slot.")
     busy = param.Boolean(doc="Whether an answer is still being computed.")
-    acknowledged = param.Integer(doc="The number of the browser's last message that has been handled.")
     clicked = param.String(doc="The `data-click` attribute of the element that was clicked last.")
 
     _esm, _importmap = script("room")
@@ -66,16 +64,10 @@ class Layout(Component):
         samples = {"start": record.start, "sample_rate": record.sample_rate, "values": record.values.astype(float)}
         self._send_msg({"filename": filename, "text": header, "samples": samples})
 
-    def _handle_msg(self, data: Any) -> None:
-        when_loaded(lambda: self._answer(data))
-
-    def _answer(self, data: Any) -> None:
-        with pn.io.hold():
+    def _hear(self, message: dict[str, Any]) -> None:
+        if self._is_in_transit:
             self._is_in_transit = False
-            self._hear(data)
-            self.arrange(self.html, self._children, acknowledged=data["serial"])
-
-    def _hear(self, message: Mapping[str, Any]) -> None:
+            self.arrange(self.html, self._children)
         if "click" in message:
             self.clicked = message["click"]
 
@@ -104,7 +96,7 @@ class Router(Layout):
         else:
             super()._handle_msg(data)
 
-    def _hear(self, message: Mapping[str, Any]) -> None:
+    def _hear(self, message: dict[str, Any]) -> None:
         super()._hear(message)
         if "query" in message:
             self._navigate(message["query"], "is_revisit" in message)

@@ -82,10 +82,10 @@ class Rig(Component):
         """Put a `sound` in place of the last one."""
         self.sound = sound and {**vars(sound), "values": compact(sound.values)}
 
-    def _handle_msg(self, data: Any) -> None:
-        if "listening" in data:
-            self.listening = bool(data["listening"])
-        elif self.draggable and math.isfinite(share := float(data["released"])):
+    def _hear(self, message: dict[str, Any]) -> None:
+        if "listening" in message:
+            self.listening = bool(message["listening"])
+        elif self.draggable and math.isfinite(share := float(message["released"])):
             self.released = min(max(share, -1.0), 1.0)
 
 

@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-import panel as pn
 import param
 from param.parameterized import no_instance_params
 
-from sdofdash.components.base import when_loaded
 from sdofdash.components.layout import Layout
 from sdofdash.templates import script
 
@@ -21,7 +19,6 @@ class Sheet(Layout):
     """
 
     memo = param.String(doc="JSON for the tab to keep.")
-    heard = param.Integer(doc="The number of the last text that has been handled.")
     secret = param.String(doc="The teacher's key, which `data-copy` copies in a link. It is never in the HTML.")
 
     _esm, _importmap = script("sheet")
@@ -35,21 +32,18 @@ class Sheet(Layout):
     ) -> None:
         super().__init__(**params)
         self._typed, self._restored, self._received = typed, restored, received
+        self._asked = (0, 0)
 
     def request(self, serial: int, start: int, stop: int) -> None:
+        self._asked = serial, start
         self._send_msg({"file": serial, "start": start, "stop": stop})
 
-    def _handle_msg(self, data: Any) -> None:
-        if "kept" in data:
-            when_loaded(lambda: self._restored(data["kept"]))
-        elif "field" in data:
-            when_loaded(lambda: self._answer_field(data))
-        elif "bytes" in data:
-            self._received(data["bytes"])
-        else:
-            super()._handle_msg(data)
-
-    def _answer_field(self, data: Any) -> None:
-        with pn.io.hold():
-            self._typed(data["field"], data["text"])
-            self.heard = data["number"]
+    def _hear(self, message: dict[str, Any]) -> None:
+        super()._hear(message)
+        if "kept" in message:
+            self._restored(message["kept"])
+        elif "field" in message:
+            self._typed(message["field"], message["text"])
+        elif "bytes" in message and (message["file"], message["start"]) == self._asked:
+            self._asked = (0, 0)
+            self._received(message["bytes"])

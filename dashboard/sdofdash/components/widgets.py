@@ -5,12 +5,11 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar, Self
 
-import panel as pn
 import param
 from panel.widgets import WidgetBase
 from param.parameterized import no_instance_params
 
-from sdofdash.components.base import Component, when_loaded
+from sdofdash.components.base import Component
 from sdofdash.parameters import Numbers, parse, stops, write
 from sdofdash.templates import script, stylesheet
 
@@ -29,7 +28,6 @@ class Input(Component, WidgetBase):
     unit = param.String()
     stops = param.String("[]", doc="The texts to choose among, as JSON, which Bokeh sends far faster than a list.")
     keyboard = param.String("decimal", doc="Which keyboard a phone offers.")
-    acknowledged = param.Integer(doc="The number of the browser's last input that has been handled.")
 
     _stylesheets: ClassVar = [stylesheet("widgets")]
 
@@ -60,16 +58,9 @@ class Input(Component, WidgetBase):
     def _show(self) -> None:
         self.text = self._text()
 
-    def _handle_msg(self, data: Any) -> None:
-        when_loaded(lambda: self._answer(data))
-
-    def _answer(self, data: Any) -> None:
-        with pn.io.hold():
-            try:
-                with self._guard():
-                    self.value = self._parse(data["input"])
-            finally:
-                self.acknowledged = data["serial"]
+    def _hear(self, message: dict[str, Any]) -> None:
+        with self._guard():
+            self.value = self._parse(message["input"])
 
 
 @no_instance_params

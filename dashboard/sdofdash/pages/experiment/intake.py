@@ -35,7 +35,7 @@ class Intake:
         self._page, self._add, self._keys = page, add, keys
         self.chooser = Recorder(
             self._offered,
-            self.receive,
+            lambda chunk: self.receive(self.chooser, chunk),
             self._offered,
             label="Choose files",
             shelf=page.key,
@@ -123,8 +123,8 @@ class Intake:
         self._transfer = None
         self._ask(Transfer(offer), holder, arrived)
 
-    def receive(self, chunk: bytes | None) -> None:
-        if not self._transfer:
+    def receive(self, sender: object, chunk: bytes | None) -> None:
+        if not self._transfer or self._transfer[1] is not sender:  # the late answer to a request that was given up
             return
         (transfer, holder, arrived), self._transfer = self._transfer, None
         try:

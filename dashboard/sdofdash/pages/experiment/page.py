@@ -45,7 +45,7 @@ class ExperimentPage(Page):
     def __init__(self) -> None:
         super().__init__()
         self.layout: Sheet = Sheet(
-            self._type, self._restore, lambda chunk: self.intake.receive(chunk), css=self.layout.css
+            self._type, self._restore, lambda chunk: self.intake.receive(self.layout, chunk), css=self.layout.css
         )
         self.layout.param.watch(self._on_click, "clicked", onlychanged=False)
         self.experiment = Experiment()

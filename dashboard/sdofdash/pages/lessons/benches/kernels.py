@@ -16,6 +16,8 @@ from sdofdash.plots.view import Picture, compact
 
 TRUTH = Oscillator(6.3, 0.03)
 DURATION, RATE, REACH, SEED = 6.0, 50, 3.0, 0
+CORNERS = ((0, -REACH), (DURATION, REACH))
+ROUNDING = 0.006  # just over what `as_text` can move a dot by
 GAP = (2.2, 3.8)
 NOISE_SD, HAND_SD = 0.1, 0.15  # of a measured dot, and of a drawn one
 OMEGAS = (0.5, 14.0)  # below the first alias of the evenly spaced observations
@@ -36,7 +38,7 @@ def as_text(times: Any, values: Any) -> str:
 def points_of(text: str) -> Array:
     """A row of time and value for each observation, brought within the plots."""
     numbers = np.array(text.split("_") if text else [], dtype=float).reshape(-1, 2)
-    return np.clip(numbers, (0, -REACH), (DURATION, REACH))
+    return np.clip(numbers, *CORNERS)
 
 
 def _observed(*indices: int) -> str:
@@ -122,8 +124,17 @@ class KernelsBench(Bench):
     def connect(self, name: str, plot: Plot) -> None:
         if name in RIVALS:
             plot.keys = KEYS
-            plot.param.watch(lambda event: self._edit(*event.new), "edit", onlychanged=False)
+            plot.param.watch(lambda event: self._move(*event.new), "edit", onlychanged=False)
             plot.param.watch(lambda event: self._press(event.new), "key", onlychanged=False)
+
+    def _move(self, start: Any, end: Any) -> None:
+        """A dot goes by its place, since its index changes with edits that the browser may not yet have drawn."""
+        if start is None:
+            self._edit(None, end)
+            return
+        distances = np.abs(points_of(self.settings.points) - np.clip(start, *CORNERS)).max(axis=1)
+        if distances.min(initial=math.inf) < ROUNDING:
+            self._edit(int(distances.argmin()), end)
 
     def _edit(self, index: int | None, point: Any, *, choose: bool = False) -> None:
         """Move the observation at `index` to a `point`. With no index it is a new one, and with no point it goes."""
@@ -133,7 +144,7 @@ class KernelsBench(Bench):
                 raise ValueError(f"There is room for {MOST_POINTS} dots. Click one to remove it.")
             index = len(points) if index is None else index
             if 0 <= index <= len(points) < MOST_POINTS + (index < len(points)) and all(map(math.isfinite, point or ())):
-                points[index : index + 1] = [np.clip(point, (0, -REACH), (DURATION, REACH))] if point else []
+                points[index : index + 1] = [np.clip(point, *CORNERS)] if point else []
                 chosen = min(index, len(points) - 1) if choose else -1
                 self.settings.param.update(points=as_text(*np.reshape(points, (-1, 2)).T), chosen=chosen)
 
