@@ -46,7 +46,8 @@ _SPECTRAL_UNIT = r"\(?(?:m?g|m?m(?:/s\^?2?)?|m?v|n)\)?(?:/n|/lbf|\^?2/hz)|\(.+\)
 _WORDS = {
     "acceleration": r"acc[xyz]?|ac+el\w*|beschl\w*|a ?[xyz]|gf[xyz]|g force|\w*ускорени\w|\w*加速度\w*",
     "velocity": r"vel[xyz]?|veloc\w*|gyr\w*|geschw\w*|vitesse|v[xyz]|\w*скорость|速度",
-    "displacement": r"disp[lxyz]?|displacement|deflection|position|weg|auslenkung|deplacement|desplazamiento"
+    "displacement": r"disp[lxyz]?|displacement|deflection|position|posic(?:ion|ao)|posizione"
+    r"|weg|auslenkung|deplacement|desplazamiento"
     r"|\w*перемещение|смещение|変位|位移",
     "force": r"(?<!g )force|kraft|fuerza|forza|forca|load|hammer|excitation|forcing|forzante|сила",
 }

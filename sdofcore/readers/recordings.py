@@ -180,7 +180,8 @@ def _is_held(signal: Column, time: Column | None) -> bool:
     levels, jumps = signal.head[changes[1:]], np.abs(signal.steps[changes])
     # A clipped signal rests at its extremes.
     lengths = np.diff(changes)[(levels > signal.head.min()) & (levels < signal.head.max())]
-    if len(np.unique(levels)) < 8 or not lengths.size:
+    # So does a square wave, whatever its noise: it keeps coming back to one level.
+    if np.unique(levels, return_counts=True)[1].max() > len(levels) / 7 or not lengths.size:
         return False
     # Levels that were computed differ in their last digits, or leave the converter's steps while the signal is lively.
     spacings, small = np.diff(np.unique(signal.head)), np.percentile(jumps, 10)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sdofcore.readers.contents import Block, Column, FileError, joined, quoted
+from sdofcore.readers.contents import Block, Column, FileError, Rate, joined, quoted
 from sdofcore.readers.derived import derived_columns
 from sdofcore.readers.labels import folded, has_word, is_time_name, quantity_of, seconds_in, words
 from sdofcore.readers.spectra import is_frequency_axis, sign_of_spectrum, transforms
@@ -14,9 +14,16 @@ from sdofcore.readers.timebase.stated import stated_rate
 
 _COUNTER = r"(?:sample|row|frame|packet|scan|line|point)?(?:s|index|idx|id|no|nr|num|number|count|counter|seq|n|i)?"
 _HOUSEKEEPING = r"temp|temperature?|battery|humidity|latitude|longitude|status|flags?|marker|label|accuracy|trigger"
+# What a tracker says of the spot that it follows.
+_HOUSEKEEPING += r"|conf|confidence|likelihood|visibility|score|quality|area|circularity|radius|radio|fps"
+_COMMAND = r"set ?point|soll\w*|commanded|command|cmd|demand|desired|consigne"
+_INPUT, _OUTPUT = (
+    r"input\w*|[uv] ?in|drive|stimulus|eingang\w*|entrada",
+    r"\w*out(?:put\w*)?|response|ausgang\w*|sa\w?ida",
+)
 ERROR_WORDS = r"err|errors?|unc|uncertainty|sigma|std|stdev|sd"
 _TIME_STEP = r"time (?:diff\w*|delta|step|interval)|delta ?t(?:ime)?|^dt$"
-_SECOND_TIME, _RATE = "another time column", "the sample rate"
+_SECOND_TIME, _RATE, _STEPS = "another time column", "the sample rate", "the milliseconds between rows"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +57,8 @@ def assign_roles(block: Block) -> Roles:
     spare += [(column, "a counter") for column in counters]
     spare += [(column, _SECOND_TIME) for column in times if column is not time]
 
-    if (
-        time
-        and time.steps.any()
-        and not time.rises
-        and not time.runs_one_way
-        and any(_is_unnamed_clock(c) for c in filled)
-    ):
+    is_false = time is not None and time.steps.any() and not (time.rises or time.runs_one_way)
+    if time and is_false and any(_rises_evenly(column) and not _is_whole(column) for column in filled):
         raise FileError(
             f"the column {quoted(time.name)} does not rise as a time would, while another does, "
             "as if the names were shifted; put each name above its own column"
@@ -72,7 +74,8 @@ def assign_roles(block: Block) -> Roles:
     # Some loggers repeat their settings in every row.
     settings = (column for column, reason in spare if reason in ("constant", _RATE))
     rates = (stated_rate(column.name, float(np.median(column.head)), column.unit) for column in settings)
-    block = replace(block, rate=block.rate or next(filter(None, rates), None))
+    paces = (Rate(1000 / column.head[1:].mean()) for column, reason in spare if reason == _STEPS)
+    block = replace(block, rate=block.rate or next(filter(None, [*rates, *paces]), None))
     # A record of a sweep has a rising frequency too, but beside a real time column.
     is_timed = time is not None and (time.dated or _is_named_time(time, leads=True))
     spectrum = sign_of_spectrum(block, filled, time) if block.tabular and not is_timed else ""
@@ -81,7 +84,7 @@ def assign_roles(block: Block) -> Roles:
 
 def spare_notes(roles: Roles) -> list[str]:
     spare = [f"{quoted(column.name or 'unnamed')} ({reason})" for column, reason in roles.spare]
-    return [f"Left out: {joined(spare)}."] if spare else []
+    return [f"Left out: {joined(list(dict.fromkeys(spare)))}."] if spare else []
 
 
 def on_same_clock(first: Roles, second: Roles) -> bool:
@@ -134,6 +137,9 @@ def _counters_and_times(columns: list[Column]) -> tuple[list[Column], list[Colum
             counters.append(column)
         elif is_clock(column, leads):
             times.append(column)
+    if not times and len(columns) > 1:
+        # With no names to go by, the time may stand anywhere.
+        times = [c for c in columns if not c.name and c not in counters and _rises_evenly(c)][:1]
     if named := next((time for time in times if time.dated or _is_named_time(time, leads=False)), None):
         times = [time for time in times if _is_named_time(time, leads=True) or time.dated or keeps_pace(time, named)]
     return counters, times
@@ -146,8 +152,10 @@ def keeps_pace(column: Column, time: Column) -> bool:
     return bool(np.abs(own * others.max() - others * own.max()).max() <= 0.15 * own.max() * others.max())
 
 
-def _is_unnamed_clock(column: Column) -> bool:
-    return len(column.head) > 30 and bool((column.steps > 0).all() and (column.head % 1).any())
+def _rises_evenly(column: Column) -> bool:
+    if len(column.head) <= 30 or not (column.steps > 0).all():
+        return False
+    return bool(np.ptp(np.percentile(column.steps, [25, 75])) <= 0.5 * np.median(column.steps))
 
 
 def _is_named_time(column: Column, leads: bool) -> bool:
@@ -178,8 +186,24 @@ def _reasons(columns: list[Column]) -> list[str]:
     known |= dict.fromkeys(bars, "an error bar")
     known |= dict.fromkeys(derived_columns([c for c in columns if c not in known]), "derived from the others")
     if steps := [column for column in columns if _is_time_step(column)]:
-        known |= dict.fromkeys(steps if not all(map(_is_whole, columns)) else [], "the time between rows")
+        known |= dict.fromkeys(steps if not all(map(_is_whole, columns)) else [], _STEPS)
+    # After each step of its input a system moves freely, which tells more than the few lines of a square wave do.
+    steps = [column for column in _inputs(columns) if not _is_constant(column) and _is_stepped(column)]
+    known |= dict.fromkeys(steps + [column for column in columns if has_word(column.name, _COMMAND)], "a command")
     return ["constant" if _is_constant(c) else known.get(c) or _why_no_signal(c) for c in columns]
+
+
+def _inputs(columns: list[Column]) -> list[Column]:
+    """Those named as inputs, if another is named as a response. Otherwise they are only a recorder's sockets."""
+    moving = [c for c in columns if quantity_of(c.name, c.unit) not in (None, "force") or has_word(c.name, _OUTPUT)]
+    return [column for column in columns if moving and column not in moving and has_word(column.name, _INPUT)]
+
+
+def _is_stepped(column: Column) -> bool:
+    """Whether it leaps across its range and then rests there, unlike a pulse."""
+    moves, is_high = np.abs(column.steps) / np.ptp(column.extremes), column.head > np.mean(column.extremes)
+    stays = 0.03 < is_high.mean() < 0.97 or is_high[0] != is_high[-1]
+    return bool(stays and np.percentile(moves, 90) < 0.05 and moves.max() > 0.4)
 
 
 def _is_constant(column: Column) -> bool:
@@ -218,12 +242,12 @@ def _labelled(signals: list[Column], title: str) -> list[Column]:
     """The signals with their quantities, and with names that tell them apart."""
     names = [column.name or f"channel {i + 1}" for i, column in enumerate(signals)]
     totals, seen = Counter(names), Counter[str]()
-    labelled = []
+    labelled, inputs = [], _inputs(signals)
     for name, column in zip(names, signals, strict=True):
         seen[name] += 1
         # A hammer or shaker test calls its input F, whatever unit the recorder was left on.
         is_input = folded(name) == "f" and len(signals) > 1 and not {"e", "g"} & set(map(folded, names))
-        quantity = "force" if is_input else column.quantity or quantity_of(name, column.unit)
+        quantity = "force" if is_input or column in inputs else column.quantity or quantity_of(name, column.unit)
         if not quantity and not column.unit and folded(name) in ("x", "y", "z"):
             # Bare axes measure what their sheet, table or file in an archive is named for.
             quantity = quantity_of(title.split("/")[-1], "")

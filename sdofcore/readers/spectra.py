@@ -26,7 +26,12 @@ def sign_of_spectrum(block: Block, columns: list[Column], time: Column | None) -
     for text in (block.title, block.heading):
         if not block.rate and has_word(text, "psd|frf|spectrum|spectral density|frequency response|transfer function"):
             return f"it is headed {quoted(text)}"
-    if time and time.head.min() > 0 and len(time.head) > 16 and np.ptp(time.steps) > time.steps.min() > 0:
+    if (
+        time
+        and time.head.max() / 3 > time.head.min() > 0
+        and len(time.head) > 16
+        and np.ptp(time.steps) > time.steps.min() > 0
+    ):
         ratios = time.head[1:] / time.head[:-1]
         if ratios.std() < 0.1 * (ratios.mean() - 1):
             return "its first column rises in equal ratios, as frequencies do"

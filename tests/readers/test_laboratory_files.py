@@ -1,8 +1,7 @@
-import zipfile
-
 import numpy as np
 import pytest
 from scipy.io import savemat
+from uploads import zipped
 
 from sdofcore import read_record
 
@@ -16,7 +15,8 @@ def quantity(name, symbol, unit, values):
     return f"<channels><channel>{labels}<values>{cells}</values></channel></channels>"
 
 
-def test_a_labx_file_gives_its_signal_and_not_its_spectrum(tmp_path):
+@pytest.mark.parametrize("is_zipped", [True, False])
+def test_a_labx_file_gives_its_signal_and_not_its_spectrum(tmp_path, is_zipped):
     quantities = [
         ("Index", "n", "", range(200)),
         ("Zeit", "t", "s", TIMES),
@@ -25,8 +25,8 @@ def test_a_labx_file_gives_its_signal_and_not_its_spectrum(tmp_path):
         ("Neue Größe", "f_1", "V", range(129)),
     ]
     body = "".join(quantity(*each) for each in quantities)
-    with zipfile.ZipFile(tmp_path / "circuit.labx", "w") as archive:
-        archive.writestr("data.xml", f"<cassylab><allchannels>{body}</allchannels></cassylab>")
+    text = f'\ufeff<?xml version="1.0"?><cassylab><allchannels>{body}</allchannels></cassylab>'
+    (tmp_path / "circuit.labx").write_bytes(zipped({"data.xml": text}) if is_zipped else text.encode())
     record = read_record(tmp_path / "circuit.labx")
     assert (record.sample_rate, record.units) == (pytest.approx(2000), ("V",))
     assert record.values.ravel() == pytest.approx(VOLTS, abs=1e-5)

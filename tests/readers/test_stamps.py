@@ -125,7 +125,6 @@ def test_a_wild_stamp_costs_one_sample(stamp):
 @pytest.mark.parametrize(
     ("times", "cause"),
     [
-        (TICKS % 2500 / 100, "goes back from 24.99 to 0"),
         (TICKS % 10 / 100, "goes back"),
         (TICKS / 100 + 1e9 * (TICKS > 2000), "jumps from 20 to"),
     ],
@@ -134,6 +133,13 @@ def test_a_clock_that_restarts_or_leaps_is_named(times, cause):
     with pytest.raises(MissingRateError, match=cause):
         stamped(times)
     np.testing.assert_array_equal(stamped(times, sample_rate=100).values, NOISE)
+
+
+def test_of_joined_runs_the_longest_is_read_and_with_a_given_rate_all():
+    record = stamped(TICKS % 2500 / 100)
+    np.testing.assert_array_equal(record.values, NOISE[:2500])
+    assert "1,500 rows of another run, as the time goes back from 24.99 to 0" in record.notes[0]
+    np.testing.assert_array_equal(stamped(TICKS % 2500 / 100, sample_rate=100).values, NOISE)
 
 
 def test_a_given_rate_overrides_the_stamps_and_keeps_their_gaps():

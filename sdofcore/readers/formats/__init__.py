@@ -69,7 +69,7 @@ _TEXT = Format("text", "text", b"", (".csv", ".tsv", ".txt", ".dat", ".asc", ".a
 _FORMATS = [
     *_BINARY,
     Format("LVM", "lvm", _BOM + rb"LabVIEW Measurement", (".lvm",)),
-    Format("CASSY Lab", "cassy", rb"CL\d\r?\n", (".lab",)),
+    Format("CASSY Lab", "cassy", rb"CL\d\r?\n|" + _BOM + rb"<\?xml[^>]*>\s*<cassylab", (".lab",)),
     _UFF,
     # No suffix: in a folder of records, JSON files are mostly settings and results.
     Format(

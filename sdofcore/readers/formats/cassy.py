@@ -1,4 +1,4 @@
-"""CASSY Lab's files. A .lab lists its quantities, their samples, and then any spectra; a .labx is zipped XML."""
+"""CASSY Lab's files. A .lab lists its quantities, their samples and any spectra; a .labx is XML, often zipped."""
 
 import io
 import re
@@ -21,7 +21,9 @@ _MAX_RUNS = 100
 
 
 def read(source: Source) -> list[Block]:
-    text = source.file.read().decode("cp1252", errors="replace").replace("\r\n", "\n")
+    if not (data := source.file.read()).startswith(b"CL"):
+        return read_xml(io.BytesIO(data))
+    text = data.decode("cp1252", errors="replace").replace("\r\n", "\n")
     if not (table := _TABLE.search(text)):
         raise FileError("the CASSY Lab file holds settings but no samples; save it again after measuring")
     width, rows = int(table[1]), int(table[2])

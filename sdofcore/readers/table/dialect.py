@@ -69,7 +69,10 @@ def _commas_are_decimal(numbers: list[str], lines: list[str]) -> bool:
     if headers and not re.match(COMMENT, headers[-1]):
         return len(split(headers[-1], ",")) == 1
     firsts = [int(pair[0]) for pair in pairs]
-    if firsts == sorted(set(firsts)) or (headers and len(split(headers[-1], ",")) == 2):
+    # Of so many fractions with two digits or more, some would have begun with a zero.
+    long = re.findall(r"(?m)^(-?\d+),(\d)\d", "\n".join(lines))
+    is_whole = len(long) > 150 and len({whole for whole, _ in long}) > 1 and all(digit != "0" for _, digit in long)
+    if is_whole or firsts == sorted(set(firsts)) or (headers and len(split(headers[-1], ",")) == 2):
         return False
     raise FileError(
         f"a line such as {quoted(numbers[0])} could be one number or two; add a first line that names the columns"

@@ -102,7 +102,7 @@ def _merit_as_names(cells: Row, above_units: bool) -> int:
     is_timed = is_time_label(cells[0])
     values = [kind_of(cell) for cell in cells[1:]]
     keys = {re.split(r"[:=]", cell)[0] for cell in cells if re.search(r"\w ?[:=]", cell)}
-    if values and (set(values) == {STAMP} or (set(values) == {NUMBER} and not is_timed and not above_units)):
+    if values and (STAMP in values or (set(values) == {NUMBER} and not is_timed and not above_units)):
         return -1
     # 'Run 1: Time (s)' is a name; 'dt = 10 ms' and 'Filter: none' are settings.
     is_value = re.search(r"[:=]\s*[-+.\d]", cells[-1]) or not (labels[-1][1] or quantity_of(labels[-1][0], ""))

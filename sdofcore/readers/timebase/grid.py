@@ -1,6 +1,7 @@
 """From rows with time stamps to evenly spaced samples, with NaN in the gaps."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import scipy
@@ -26,12 +27,12 @@ class StampError(ValueError):
     """The time stamps do not describe one run of a clock."""
 
 
-def on_even_grid(stamps: Floats, values: Floats) -> Samples:
-    """The rate and the start are in the stamps' own unit."""
+def on_even_grid(stamps: Floats, values: Floats, every_run: bool = False) -> Samples:
+    """The rate and the start are in the stamps' own unit. With `every_run`, like runs are an error and not a choice."""
     if len(stamps) > 1 and (rate := steady_rate(stamps)):
         return Samples(values, rate, float(stamps[0]))
     notes: list[str] = []
-    stamps, values = _repaired(stamps, values, notes, _with_times, _without_other_runs, _in_order)
+    stamps, values = _repaired(stamps, values, notes, _with_times, partial(_main_run, every_run), _in_order)
     if (resolution := stamp_resolution(stamps)) is not None:
         if clock_found := clock_behind(stamps, resolution):
             ticks, rate = clock_found
@@ -141,8 +142,8 @@ def _with_times(stamps: Floats, values: Floats, notes: list[str]) -> tuple[Float
     return _keep(np.isfinite(stamps), stamps, values, notes, "with no time")
 
 
-def _without_other_runs(stamps: Floats, values: Floats, notes: list[str]) -> tuple[Floats, Floats]:
-    """Where the clock starts afresh, keep the main run: the others are static load steps or a false start."""
+def _main_run(every_run: bool, stamps: Floats, values: Floats, notes: list[str]) -> tuple[Floats, Floats]:
+    """Where the clock starts afresh, keep the longest run: the others are repeats, load steps or a false start."""
     steps = np.diff(stamps)
     step = np.median(steps[steps > 0]) if (steps > 0).any() else np.inf
     backs = np.flatnonzero(steps[:-1] < -2.5 * step) + 1
@@ -155,7 +156,7 @@ def _without_other_runs(stamps: Floats, values: Floats, notes: list[str]) -> tup
     main = max(runs, key=len)
     main_step, k = np.ptp(stamps[main]) / len(main), restarts[0]
     back = f"goes back from {stamps[k - 1]:.12g} to {stamps[k]:.12g} at data row {k + 1:,}"
-    for run in runs:
+    for run in runs if every_run else []:
         if run is not main and len(run) > 0.2 * len(main) and 0.8 < np.ptp(stamps[run]) / len(run) / main_step < 1.25:
             raise StampError(f"the time {back}, as if several recordings were joined")
     kept = np.zeros(len(stamps), bool)

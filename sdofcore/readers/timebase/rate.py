@@ -18,13 +18,13 @@ _LATEST_ORIGIN = 1000.0
 _EPOCH = (1e9, 4e9)
 _YEARS = r"(?:decimal )?year|(?:t|time|date|zeit) (?:in )?(?:a|yrs?|years?|jahre?)"
 _SINGLE_ROUNDING = 2.0**-25
+# The seconds of a long session in a laboratory, and more rows than anyone writes down by hand.
+_SESSION, _FEW_ROWS = 10_000, 400
+_UNITS = {1.0: "seconds", 1e-3: "milliseconds", 1e-4: "tenths of a millisecond", 1e-6: "microseconds"}
+_UNITS[1e-9] = "nanoseconds"
 # Names whose unit is fixed by the program that writes them, with the steps that they can have in it. Xsens counts
 # microseconds in its wearable sensors and tenths of a millisecond in its others.
-_KNOWN_CLOCKS = [
-    ("sampletimefine", 1200, 1e6, 1e-6, "microseconds"),
-    ("sampletimefine", 5, 1200, 1e-4, "tenths of a millisecond"),
-    ("relativetime", 1, 500, 1e-3, "milliseconds"),
-]
+_KNOWN_CLOCKS = [("sampletimefine", 1200, 1e6, 1e-6), ("sampletimefine", 5, 1200, 1e-4), ("relativetime", 1, 500, 1e-3)]
 
 
 def timed(roles: Roles, values: Floats, sample_rate: float | None) -> tuple[Samples, str]:
@@ -45,7 +45,7 @@ def timed(roles: Roles, values: Floats, sample_rate: float | None) -> tuple[Samp
         return Samples(values, stated, notes=doubts), "s"
 
     try:
-        samples = on_even_grid(_unwrapped(clock, is_counter=time is None), values)
+        samples = on_even_grid(_unwrapped(clock, is_counter=time is None), values, bool(sample_rate or not time))
     except StampError as error:
         if stated is None or (time and sample_rate is None):
             raise MissingRateError(
@@ -115,25 +115,43 @@ def _inferred_seconds(time: Column, roles: Roles, samples: Samples, stated: floa
             ratio = unit * np.ptp(other.head[rows]) / span
             if seconds := _power_of_ten(ratio):
                 return seconds
-    for name, shortest, longest, seconds, unit_name in _KNOWN_CLOCKS:
-        if "".join(words(time.name)) == name and shortest <= step < longest and not stated:
-            samples.notes.append(f"The time column{called} has no unit and was read as {unit_name}.")
-            return seconds
+    name = "".join(words(time.name))
+    seconds = next((unit for known, low, high, unit in _KNOWN_CLOCKS if known == name and low <= step < high), None)
     # Spreadsheets and MATLAB count days, from 1900 and from the year 0.
     could_be_days = step < 1e-4 and (3e4 < samples.start < 6e4 or 7e5 < samples.start < 8e5)
-    # No count of seconds is this large, but the digits of a date and a time run together are.
-    is_huge = samples.start > _EPOCH[1]
     # In 'time (source1)' the brackets say whose time it is.
     has_unit = time.unit and not re.fullmatch(r"[^\W\d]{2,} ?#?\d+", time.unit)
-    if step < 0.99 and not (could_be_days or is_huge or has_unit):
-        samples.notes.append(f"The time column{called} has no unit and was read as seconds.")
-        return 1.0
+    if not (seconds or could_be_days or has_unit):
+        seconds = 1.0 if step < 0.99 else _likely_seconds(time, step, len(samples.values))
+    if stated and step >= 0.99:
+        return None
+    # No clock has run for longer than since 1970, but the digits of a date and a time run together are as large.
+    if seconds and samples.start * seconds <= _EPOCH[1]:
+        samples.notes.append(f"The time column{called} has no unit and was read as {_UNITS[seconds]}.")
+        return seconds
     if stated:
         return None
     raise MissingRateError(
         f"the time column{called} steps by {step:.4g} in no known unit; "
         "head it with one, as in 'time (ms)', or give the sample rate in Hz"
     )
+
+
+def _likely_seconds(time: Column, step: float, rows: int) -> float | None:
+    """The unit of a time that steps by 1 or more, where only one is believable.
+
+    A logger counts whole ticks at 11 to 700 Hz, and in a unit 1000 times as long its record would outlast a session.
+    Steps from 100 to 1000 are as common in microseconds as in milliseconds.
+    A stopwatch gives a few fractions at nearly even steps, which as milliseconds would be over in moments.
+    """
+    if (time.head % 1).any():
+        scatter = np.percentile(np.abs(time.steps / np.median(time.steps) - 1), 75)
+        return 1.0 if time.name and rows < min(_FEW_ROWS, _SESSION / 2 / step) and 0.005 < scatter < 0.1 else None
+    # Steps of whole minutes are those of a slow logger that counts seconds.
+    if rows < _FEW_ROWS or np.median(time.steps) % 60 == 0:
+        return None
+    units = (unit for unit in (1e-3, 1e-6, 1e-9) if 1 / 700 < step * unit < 1 / 11)
+    return next((unit for unit in units if 1000 * unit * step * rows > _SESSION), None)
 
 
 def _power_of_ten(seconds: float) -> float | None:
