@@ -4,16 +4,17 @@ import re
 import unicodedata
 from functools import lru_cache
 
+# Most languages spell a second much alike.
+_SECOND = r"se[ckg](?:s|[ou]n[dt]\w*)?"
 _SECONDS = {
-    1e-9: "ns nsec nanos nanosecond nanoseconds",
-    1e-6: "us usec micros microsecond microseconds мкс",
-    1e-3: "ms msec msecs millis millisec millisecond milliseconds millisekunden мс",
-    1.0: "s sec secs second seconds sek sekunde sekunden seg segundos secondes с сек 秒",
-    60.0: "min mins minute minutes",
-    3600.0: "h hr hrs hour hours",
-    86400.0: "d day days",
+    1e-9: rf"ns|nanos|n(?:ano)?{_SECOND}",
+    1e-6: rf"us|micros|(?:u|mi[ck]ros?){_SECOND}|мкс",
+    1e-3: rf"ms|mill?is|m(?:ill?is?)?{_SECOND}|мс|毫秒",
+    1.0: rf"s|{_SECOND}|sn|saniye|detik|с|сек(?:унд\w*)?|秒",
+    60.0: r"mins?|minut\w*",
+    3600.0: r"h|hrs?|hours?|stunden?|horas?",
+    86400.0: r"d|days?",
 }
-_SECONDS_IN = {spelling: seconds for seconds, spellings in _SECONDS.items() for spelling in spellings.split()}
 
 _LENGTH = r"(?:[numcd]?m|microns?|met(?:er|re)s?|in|inch|inches|mils?|ft|m?rad|deg|degrees?|°)"
 _UNITS = {
@@ -23,24 +24,7 @@ _UNITS = {
     "displacement": rf"(?!nm){_LENGTH}",
     "force": r"[km]?n|newtons?|lbf?|lbs|kgf|kips?",
 }
-_OTHER_UNITS = (
-    "v",
-    "mv",
-    "volt",
-    "volts",
-    "hz",
-    "khz",
-    "pa",
-    "°c",
-    "degc",
-    "ut",
-    "db",
-    "rpm",
-    "counts",
-    "в",
-    "мв",
-    "гц",
-)
+_OTHER_UNITS = r"m?v|volts?|k?hz|pa|°c|degc|ut|db|rpm|counts|м?в|гц"
 # Those of frequency responses and power spectra, such as g/N and (m/s²)².
 _SPECTRAL_UNIT = r"\(?(?:m?g|m?m(?:/s\^?2?)?|m?v|n)\)?(?:/n|/lbf|\^?2/hz)|\(.+\)\^?2"
 _WORDS = {
@@ -53,7 +37,7 @@ _WORDS = {
 }
 _TIME = (
     r"\w*time(?:stamps?|s)?|stamp|ts|tout|tspan|tvec|elapsed|epoch|date|clock|millis|micros|seconds|secs?|year"
-    r"|\w*zeit\w*|datum|temps|tiempo|tempo|tijd|tid|czas|cas|время|時間|時刻|时间"
+    r"|\w*zeit\w*|datum|temps|tiempo|tempo|tijd|tid|aika|czas|cas|zaman|waktu|время|時間|時刻|时间"
 )
 RUN = r"run|trial|test|data ?set|experiment|exp|take|repeat|lauf|messung|versuch|essai|ensayo"
 _CHANNEL = r"ch|chan|channels?|sensors?|signals?|axis|ai|inputs?|outputs?|response|node|point|dof|x|y|z"
@@ -89,9 +73,11 @@ def is_time_name(name: str) -> bool:
     return has_word(name, _TIME)
 
 
+@lru_cache(maxsize=1024)
 def seconds_in(unit: str) -> float | None:
     # NetCDF's units go on to name their origin.
-    return _SECONDS_IN.get(folded(unit).partition(" since ")[0].rstrip("."))
+    plain = folded(unit).partition(" since ")[0].rstrip(".")
+    return next((seconds for seconds, pattern in _SECONDS.items() if re.fullmatch(pattern, plain)), None)
 
 
 @lru_cache(maxsize=1024)
@@ -109,7 +95,7 @@ def quantity_of(name: str, unit: str) -> str | None:
 
 
 def is_unit(text: str) -> bool:
-    is_other = folded(text) in _OTHER_UNITS or re.fullmatch(_SPECTRAL_UNIT, folded(text))
+    is_other = re.fullmatch(f"{_OTHER_UNITS}|{_SPECTRAL_UNIT}", folded(text))
     return bool(seconds_in(text) or quantity_of_unit(text) or is_other)
 
 

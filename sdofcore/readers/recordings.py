@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sdofcore._numerics.arrays import Mask
 from sdofcore.readers.contents import GLANCE, Block, Column, listed
 from sdofcore.readers.labels import RUN, has_word, run_label, words
-from sdofcore.readers.roles import Roles, assign_roles, spare_notes, with_steps_summed
+from sdofcore.readers.roles import Roles, assign_roles, spare_notes, with_steps_summed, with_time_joined
 
 Rows = NDArray[np.intp]
 
@@ -19,7 +19,7 @@ _MAX_PARTS = 100
 
 def recordings(block: Block) -> list[Roles]:
     """The roles of each set of columns that were sampled together."""
-    found = [assign_roles(with_steps_summed(block))]
+    found = [assign_roles(with_steps_summed(with_time_joined(block)))]
     for split in (_stacked, _side_by_side, _by_run_label, _by_rate) if block.tabular else ():
         found = [part for roles in found for part in ([assign_roles(b) for b in split(roles)] or [roles])]
     return [_with_lag_noted(roles) for roles in found]

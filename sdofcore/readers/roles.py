@@ -17,10 +17,8 @@ _HOUSEKEEPING = r"temp|temperature?|battery|humidity|latitude|longitude|status|f
 # What a tracker says of the spot that it follows.
 _HOUSEKEEPING += r"|conf|confidence|likelihood|visibility|score|quality|area|circularity|radius|radio|fps"
 _COMMAND = r"set ?point|soll\w*|commanded|command|cmd|demand|desired|consigne"
-_INPUT, _OUTPUT = (
-    r"input\w*|[uv] ?in|drive|stimulus|eingang\w*|entrada",
-    r"\w*out(?:put\w*)?|response|ausgang\w*|sa\w?ida",
-)
+_INPUT = r"input\w*|[uv] ?in|drive|stimulus|eingang\w*|entrada"
+_OUTPUT = r"output\w*|[uv]?out|response|ausgang\w*|sal?ida"
 ERROR_WORDS = r"err|errors?|unc|uncertainty|sigma|std|stdev|sd"
 _TIME_STEP = r"time (?:diff\w*|delta|step|interval)|delta ?t(?:ime)?|^dt$"
 _SECOND_TIME, _RATE, _STEPS = "another time column", "the sample rate", "the milliseconds between rows"
@@ -104,6 +102,18 @@ def with_steps_summed(block: Block) -> Block:
         return block
     time = Column("Time", np.cumsum(steps.values, dtype=float) - steps.values[0], steps.unit)
     return replace(block, columns=[time, *(column for column in block.columns if column is not steps)])
+
+
+def with_time_joined(block: Block) -> Block:
+    """Some loggers give the hours, minutes, seconds and their fractions a column each."""
+    units = {c: unit for c in block.columns if not c.categories and (unit := seconds_in(c.name))}
+    if len(set(units.values())) < max(len(units), 2) or any(c.dated for c in block.columns):
+        return block
+    # A height h and a distance s are no whole numbers.
+    if not all(_is_whole(column) or unit == min(units.values()) for column, unit in units.items()):
+        return block
+    time = Column("Time", np.sum([unit * c.values.astype(float) for c, unit in units.items()], axis=0), dated=True)
+    return replace(block, columns=[time, *(c for c in block.columns if c not in units)]) if time.rises else block
 
 
 def is_clock(column: Column, leads: bool) -> bool:
@@ -227,7 +237,7 @@ def _why_no_signal(column: Column) -> str:
         return "no vibration"
     if len(column.values) > 16 and column.head[0] in (0, 1) and column.extremes == (0, 1) and _is_whole(column):
         return "a flag"
-    if column.name and re.fullmatch(_COUNTER, "".join(words(column.name))) and column.rises:
+    if column.name and re.fullmatch(f"{_COUNTER}|ms|us|ns", "".join(words(column.name))) and column.rises:
         return "a counter"
     if len(column.head) > 16 and column.rises and np.ptp(column.steps) < 1e-3 * column.steps.mean():
         return "a ramp"

@@ -84,3 +84,42 @@ def test_a_noisy_square_wave_is_no_slow_sensor():
 def test_a_date_above_the_names_is_not_taken_for_them():
     table = csv(**{"Sample": ROWS, "A (V)": SWING, "B (V)": -SWING, "C (V)": 2 * SWING})
     assert read("#Date Time: 2024-04-19 11:08:33.339\n\n" + table, sample_rate=100).names == ("A", "B", "C")
+
+
+@pytest.mark.parametrize("unit", ["milisegundos", "milissegundos", "Millisekunden", "millisecondi", "msek"])
+def test_a_unit_of_time_is_known_in_other_languages(unit):
+    assert read(csv(**{f"tempo ({unit})": 10 * ROWS[:99], "x": SWING[:99]})).sample_rate == 100
+
+
+@pytest.mark.parametrize(
+    "clock",
+    [
+        {"Hour": 9, "Minute": 30, "Second": ROWS // 100, "Millisecond": ROWS % 100 * 10},
+        {"sec": 1_600_000_000 + ROWS // 100, "nanosec": ROWS % 100 * 10**7},
+        {"Time": [f"09:30:{row // 100:02d}" for row in ROWS], "ms": ROWS % 100 * 10},
+    ],
+)
+def test_the_parts_of_a_time_are_one_clock_and_no_signals(clock):
+    record = read(csv(**clock, x=SWING))
+    assert (record.sample_rate, record.values.tolist()) == (pytest.approx(100), SWING.tolist())
+
+
+def test_a_height_and_a_distance_are_no_hours_and_seconds():
+    assert read(csv(t=ROWS / 100, h=ROWS**2 / 1e3, s=SWING)).names == ("h", "s")
+
+
+@pytest.mark.parametrize("row", ["({}, {})", "[{}, {}],", "{{{},{}}},", r"b'{},{}\r\n'"])
+def test_rows_are_read_as_programs_print_them(row):
+    record = read("\n".join(map(row.format, ROWS / 100, SWING)))
+    assert (record.sample_rate, record.values.tolist()) == (100, SWING.tolist())
+
+
+def test_a_lone_column_keeps_its_negative_numbers_in_brackets():
+    text = "\n".join(f"({-value:.4f})" if value < 0 else f"{value:.4f}" for value in SWING)
+    assert read("x\n" + text.replace(".", ","), sample_rate=100).values.tolist() == SWING.tolist()
+
+
+def test_settings_above_indented_samples_are_no_samples():
+    settings = "Model,DLM\nBlockNumber,1\nBlockSize,1200\nSampleRate,100\nHOffset,-5.0\n"
+    record = read(settings + "".join(f",{value}\n" for value in SWING))
+    assert (record.sample_rate, record.values.tolist()) == (100, SWING.tolist())

@@ -12,7 +12,7 @@ _BY_SIGNATURE = [
     (rb"RIFF.{4}AVI ", "an AVI video", "follow the motion in it with read_video, or save its sound as WAV"),
     (rb"#!AMR|\x30\x26\xb2\x75|\.snd\0", "sound in AMR, WMA or AU form", "save it as WAV"),
     (rb"version https://git-lfs", "a Git LFS pointer", "download the file that it points to"),
-    (rb"\W*<phyphox", "a phyphox experiment", "choose Export data in phyphox, and CSV"),
+    (rb"\W*(?:<\?xml[^>]*>\s*)?<phyphox", "a phyphox experiment", "choose Export data in phyphox, and CSV"),
     (rb"\W*<\?xml.{0,200}opensourcephysics", "a Tracker project", "export its data table as CSV"),
     (rb"(?i)\W*<(?:!doctype|html)", "a web page", "download the data file itself"),
     (rb"\W*<(?:\?xml|Document>)", "an XML document", _CSV),

@@ -23,6 +23,8 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 # Windows-1251 would win over 1252 on a lone ², so it stands only where there is a Cyrillic word, мм or мс.
 _CYRILLIC = rb"[\xc0-\xff]{3}|\xec[\xec\xf1]"
 _COLOUR = r"\x1b\[[\d;]*m"
+# A program prints a row as (1, 2), [1, 2], {1, 2} or b'1,2\r\n'. But (1,2) is a spreadsheet's negative number.
+_PRINTED = re.compile(r"""(?m)^(?:\((?=.*, )|[\[{]|b')([-+.,\deE \t]+)(?:[)\]}],?|(?:\\r)?(?:\\n)?')$""")
 _HEAD_CHARACTERS = 1 << 20
 _HEAD_LINES = 2000
 _CHUNK_CHARACTERS = 1 << 20
@@ -83,6 +85,7 @@ def read(source: Source) -> list[Block]:
 def _chunk(text: TextIO, size: int) -> str:
     """Whole lines, without a terminal's colours, or the zeros and the end-of-file mark that loggers pad them with."""
     chunk = text.read(size) + text.readline(size)
+    chunk = _PRINTED.sub(r"\1", chunk) if _PRINTED.search(chunk[:5000]) or _PRINTED.search(chunk[-5000:]) else chunk
     chunk = re.sub(_COLOUR, "", chunk) if "\x1b" in chunk else chunk
     return chunk.replace("\0", "").replace("\x1a", "") if "\0" in chunk or "\x1a" in chunk else chunk
 

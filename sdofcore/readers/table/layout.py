@@ -74,6 +74,10 @@ def find_layout(rows: list[Row]) -> Layout:
     later = sample[len(sample) // 2 :] if len(sample) > 20 else sample
     columns = [_column_kind([kinds[i][j] for i in later if j < len(kinds[i])]) for j in range(width)]
     first = _with_damaged_rows(_first_data_row(kinds, columns), rows, kinds, columns)
+    # Samples that are indented by a cell stand right under the values of the settings.
+    keys = [i for i in range(first, later[0]) if kinds[i][:1] == [TEXT]] if columns[:2] == [BLANK, NUMBER] else []
+    if keys and rate_above(rows[: keys[-1] + 1]) and not rate_above([rows[i][:1] for i in keys]):
+        first = keys[-1] + 1
     if _is_numbered_header(rows[: first + 4], first) or _is_count(rows[first], columns):
         first += 1
     seldom = [sum(kinds[i][j : j + 1] == [kind] for i in later) <= len(later) // 20 for j, kind in enumerate(columns)]

@@ -20,8 +20,7 @@ _YEARS = r"(?:decimal )?year|(?:t|time|date|zeit) (?:in )?(?:a|yrs?|years?|jahre
 _SINGLE_ROUNDING = 2.0**-25
 # The seconds of a long session in a laboratory, and more rows than anyone writes down by hand.
 _SESSION, _FEW_ROWS = 10_000, 400
-_UNITS = {1.0: "seconds", 1e-3: "milliseconds", 1e-4: "tenths of a millisecond", 1e-6: "microseconds"}
-_UNITS[1e-9] = "nanoseconds"
+_PREFIXES = {1.0: "", 1e-3: "milli", 1e-4: "tenths of milli", 1e-6: "micro", 1e-9: "nano"}
 # Names whose unit is fixed by the program that writes them, with the steps that they can have in it. Xsens counts
 # microseconds in its wearable sensors and tenths of a millisecond in its others.
 _KNOWN_CLOCKS = [("sampletimefine", 1200, 1e6, 1e-6), ("sampletimefine", 5, 1200, 1e-4), ("relativetime", 1, 500, 1e-3)]
@@ -123,11 +122,9 @@ def _inferred_seconds(time: Column, roles: Roles, samples: Samples, stated: floa
     has_unit = time.unit and not re.fullmatch(r"[^\W\d]{2,} ?#?\d+", time.unit)
     if not (seconds or could_be_days or has_unit):
         seconds = 1.0 if step < 0.99 else _likely_seconds(time, step, len(samples.values))
-    if stated and step >= 0.99:
-        return None
     # No clock has run for longer than since 1970, but the digits of a date and a time run together are as large.
-    if seconds and samples.start * seconds <= _EPOCH[1]:
-        samples.notes.append(f"The time column{called} has no unit and was read as {_UNITS[seconds]}.")
+    if seconds and samples.start * seconds <= _EPOCH[1] and not (stated and step >= 0.99):
+        samples.notes.append(f"The time column{called} has no unit and was read as {_PREFIXES[seconds]}seconds.")
         return seconds
     if stated:
         return None
