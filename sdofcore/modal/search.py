@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol, Self, TypeVar
 
 import numpy as np
@@ -32,19 +33,19 @@ class Pole:
     law: Law | None = None
     sweep: float = 0.0
 
-    @property
+    @cached_property
     def centre(self) -> float:
         return self.s.imag
 
-    @property
+    @cached_property
     def width(self) -> float:
         return abs(self.s.real)
 
-    @property
+    @cached_property
     def zeta(self) -> float:
         return self.width / abs(self.s)
 
-    @property
+    @cached_property
     def parameters(self) -> Floats:
         """Those of its law, which for a fixed pole is the linear one."""
         return self.law.parameters if self.law else linear(self.s)

@@ -49,8 +49,6 @@ RESOLVED, SAME_SHAPE = 0.8, 0.8
 OTHER_SCALE = 8.0
 # Past this there is no peak, only a corner, which a filter makes as well.
 MOST_ZETA = 0.55
-# A canonical correlation counts above so many times √(size / samples), where noise reaches 2, and above the second.
-SUBSPACE_ORDER, LEAST_CORRELATION = 2.3, 0.2
 # Modes that share a force have lopsided peaks. This is the usual size of a peak's odd part beside its even one.
 LOPSIDED = 0.7
 # What a peak's model fixes may stray by this share of the peak.

@@ -11,27 +11,29 @@ have this form. N holds the noise and what far modes add.
 import copy
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import cache, cached_property
-from typing import Any, Self, cast
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import linalg, special
+from scipy import linalg, ndimage, special
 
 from sdofcore._numerics.arrays import Complexes, Floats
+from sdofcore._numerics.least_squares import DampedSteps
 from sdofcore.modal import thresholds
 from sdofcore.modal.bins import Bins, burstiness
-from sdofcore.modal.candidates import subspace_poles
-from sdofcore.modal.search import MOST_TOGETHER, Pole, penalty
+from sdofcore.modal.search import Pole, penalty
 
-_FEWEST_EACH_SIDE, _MOST_HELD, _MOST_RANK, _MOST_STEPS = 24, 5, 3, 16
+_FEWEST_EACH_SIDE, _FEWEST_AVERAGED, _MOST_HELD, _MOST_RANK, _MOST_STEPS = 24, 6, 5, 3, 16
 # A band spans at most this factor either side, or the background's two terms could not follow it.
 _WIDEST = 5.0
 # A pole that gains this many penalties needs no exact measure of it.
-_DECISIVE = 6
+_DECISIVE, _PATIENCE = 6, 16
+# A step that gains less than this has moved the fit by under a standard error, and the next would by far less.
+_SETTLED = 0.5
 
-# Each pole's log ω_d and log ζω, its φ and its g; and N₀ and N₁.
-_State = tuple[Floats, Complexes, Complexes, Complexes]
+# Where the groups' sizes are worked out: across the band, and in half-widths from each pole.
+_ACROSS, _AROUND = np.linspace(0, 1, 33), np.sinh(np.linspace(-7, 7, 29))
+_PARTS = np.array([1, 1j])
 
 
 class Band:
@@ -41,15 +43,13 @@ class Band:
     """
 
     def __init__(self, bins: Bins, poles: Sequence[Pole], held: Sequence[Pole], reach: float) -> None:
-        self.bins, step = bins, bins.step
-        widest = math.log(_WIDEST) * min(reach / thresholds.LADDER[2], 1) ** 0.5
-        widest /= math.sqrt(len(poles))
-        factors = [math.exp(min(reach * pole.zeta, widest)) for pole in poles]
-        least = _FEWEST_EACH_SIDE * step * reach / thresholds.SEARCH_REACH
-        low = min(
-            min(p.centre / f, max(p.centre - least, p.centre / _WIDEST)) for p, f in zip(poles, factors, strict=True)
-        )
-        high = max(max(p.centre * f, p.centre + least) for p, f in zip(poles, factors, strict=True))
+        self.bins, self.poles, step = bins, poles, bins.step
+        widest = math.log(_WIDEST) * math.sqrt(min(reach / thresholds.LADDER[2], 1) / len(poles))
+        least, low, high = _FEWEST_EACH_SIDE * step * reach / thresholds.SEARCH_REACH, math.inf, 0.0
+        for pole in poles:
+            factor = math.exp(min(reach * pole.zeta, widest))
+            low = min(low, pole.centre / factor, max(pole.centre - least, pole.centre / _WIDEST))
+            high = max(high, pole.centre * factor, pole.centre + least)
         middle = (poles[0].centre + poles[-1].centre) / 2
         near = [each for each in held if max(low - each.centre, each.centre - high) < (high - low) / 4 + 3 * each.width]
         # The next pole on each side shapes the background from much further away.
@@ -57,33 +57,27 @@ class Band:
             beyond = [each for each in held if 0 < side * (each.centre - middle) < 1.5 * (high - low)]
             if beyond and not any(each in near for each in beyond):
                 near.append(min(beyond, key=lambda each: abs(each.centre - middle)))
-        near.sort(key=lambda each: abs(each.centre - middle))
-        self.held = near[:_MOST_HELD]
-        for pole in near[_MOST_HELD:]:
-            if pole.centre > max(each.centre for each in poles):
-                high = min(high, pole.centre - 3 * pole.width)
-            elif pole.centre < min(each.centre for each in poles):
-                low = max(low, pole.centre + 3 * pole.width)
+        self.held = sorted(near, key=lambda each: abs(each.centre - middle))[:_MOST_HELD]
         first = max(math.ceil(low / step), 0)
         self.index = first + np.flatnonzero(bins.usable[first : max(math.floor(high / step) + 1, 0)])
-        self.poles = poles
 
     def prepare(self) -> Self:
         bins, index, step = self.bins, self.index, self.bins.step
-        self.span = ((index[0] - 0.5) * step, (index[-1] + 0.5) * step)
-        whole = index[-1] - index[0] + 1 == index.size
-        self.channels = bins.transform[:, index[0] : index[-1] + 1] if whole else bins.transform[:, index]
-        self.directions, self.patterns = self._directions()
-        self.weights = self.directions[:, : min(len(self.poles), _MOST_RANK)]
+        first, stop = int(index[0]), int(index[-1]) + 1
+        self.span = ((first - 0.5) * step, (stop - 0.5) * step)
+        self.channels = bins.transform[:, slice(first, stop) if stop - first == index.size else index]
+        directions, patterns = self._directions()
+        rank = min(len(self.poles), _MOST_RANK)
+        self.weights, self.patterns, self._spare = directions[:, :rank], patterns[:, :rank], directions[:, rank:]
         self.series = self.weights.conj().T @ self.channels
-        self.starts = self._group_starts()
-        self.counts = np.diff(self.starts, append=index.size).astype(float)
+        cuts = self._cuts(first, stop)
+        self.starts, self.counts = cuts[:-1], (cuts[1:] - cuts[:-1]).astype(float)
         products = self.series[:, None] * self.series.conj()
-        self.spectra = np.moveaxis(np.add.reduceat(products, self.starts, axis=2) / self.counts, 2, 0)
-        self.edges = np.array([index[self.starts] - 0.5, index[self.starts + self.counts.astype(int) - 1] + 0.5]) * step
-        self.centres = self.edges.mean(axis=0)
+        self.spectra = (np.add.reduceat(products, self.starts, axis=2) / self.counts).transpose(2, 0, 1)
+        edges = np.array([index[self.starts] - 0.5, index[cuts[1:] - 1] + 0.5])
+        self.squared_edges, self.blur = (edges * step) ** 2, bins.blur(edges)
+        self.centres = (edges[0] + edges[1]) * (step / 2)
         self.slope = np.log(self.centres / math.sqrt(self.span[0] * self.span[1]))
-        self.blur = bins.blur(self.edges / step)
         tops = (self.weights.conj().T @ bins.transform[:, bins.around(pole.centre, pole.width)] for pole in self.held)
         self.held_levels = np.array([np.vdot(top, top).real / (2 * max(top.shape[1], 1)) + 1e-12 for top in tops])
         return self
@@ -96,30 +90,49 @@ class Band:
             return np.full((1, 1), 1 / scale, complex), np.full((1, 1), scale, complex)
         stride = self.index.size // max(600, 20 * count) + 1
         sample, omega = self.channels[:, ::stride], self.index[::stride].astype(float) * self.bins.step
-        profiles = [pole.profile(omega, self.bins.step) for pole in self.poles]
-        away = 1 / (np.sum(profiles, axis=0) + thresholds.CANCELLATION)
-        flanks = (sample * away) @ sample.conj().T / away.sum()
-        flanks += np.diag((thresholds.NULLING + 4 * count / omega.size) * np.diag(flanks).real + 1e-150)
-        peaks = [(sample * profile**2) @ sample.conj().T for profile in profiles]
-        levels = np.diag(flanks).real
-        total = sum(peak / (np.sum(np.diag(peak).real / levels) + 1e-150) for peak in peaks)
-        vectors = linalg.eigh(total, flanks, check_finite=False)[1][:, ::-1][:, :MOST_TOGETHER]
+        profiles, adjoint = np.array([pole.profile(omega, self.bins.step) for pole in self.poles]), sample.conj().T
+        away = 1 / (profiles.sum(axis=0) + thresholds.CANCELLATION)
+        flanks = (sample * (away / away.sum())) @ adjoint
+        levels = flanks.diagonal().real + 1e-150
+        flanks += np.diag((thresholds.NULLING + 4 * count / omega.size) * levels)
+        heights = profiles**2 @ (np.abs(adjoint) ** 2 @ (1 / levels)) + 1e-150
+        vectors = linalg.lapack.zhegv((sample * (1 / heights @ profiles**2)) @ adjoint, flanks)[1][:, ::-1]
         return vectors, flanks @ vectors
 
-    def _group_starts(self) -> np.ndarray:
-        """Groups are finest at each pole, and grow with the distance from the nearest."""
+    def unseen_peak(self, width: float) -> Pole | None:
+        """A peak of about this half-width in the best combination that is not fitted, unless it is a held pole's."""
+        power = np.abs(self._spare[:, :1].conj().T @ self.channels).sum(axis=0) ** 2
+        level = ndimage.uniform_filter1d(power, max(round(2 * width / self.bins.step), _FEWEST_AVERAGED))
+        peak = Pole(complex(-width, self.index[level.argmax()] * self.bins.step))
+        known = any(peak.repeats(other, self.bins.resolution) for other in self.held)
+        return peak if level.max() > thresholds.CLEARANCE * np.median(level) and not known else None
+
+    def _cuts(self, first: int, stop: int) -> np.ndarray:
+        """Where in `index` the groups meet. They are finest at each pole, and none spans an unusable bin."""
         index, step = self.index, self.bins.step
-        probes = [np.linspace(index[0], index[-1] + 1, 33)]
         places = np.array([(pole.centre / step, max(pole.width / step, 1)) for pole in (*self.poles, *self.held)])
-        probes.append((places[:, :1] + places[:, 1:] * np.sinh(np.linspace(-7, 7, 29))).ravel())
-        points = np.unique(np.clip(np.concatenate(probes), index[0], index[-1] + 1))
-        sizes = np.hypot(places[:, 1:] * 0.4, 0.25 * (points - places[:, :1])).min(axis=0)
-        sizes = np.minimum(sizes, np.minimum(points / 8, index.size / 16))
-        density = 1 / np.maximum(sizes, 1)
-        passed = np.append(0, np.cumsum(np.diff(points) * (density[1:] + density[:-1]) / 2))
-        cuts = np.searchsorted(index, np.interp(np.arange(passed[-1]), passed, points) - 1e-6)
-        starts = np.union1d(cuts, 1 + np.flatnonzero(np.diff(index) > 1))
-        return starts[starts < index.size]
+        centres, widths = places[:, :1], places[:, 1:]
+        points = np.append(first + (stop - first) * _ACROSS, centres + widths * _AROUND)
+        points = np.sort(points[(points >= first) & (points <= stop)])
+        sizes = np.hypot(0.4 * widths, 0.25 * (points - centres)).min(axis=0)
+        density = 1 / np.maximum(np.minimum(sizes, np.minimum(points / 8, index.size / 16)), 1)
+        passed = np.zeros(points.size)
+        passed[1:] = ((points[1:] - points[:-1]) * (density[1:] + density[:-1]) / 2).cumsum()
+        meet = np.ones(index.size + 1, bool)
+        meet[1:-1] = index[1:] - index[:-1] > 1
+        meet[index.searchsorted(np.interp(np.arange(passed[-1]), passed, points) - 1e-6)] = True
+        return meet.nonzero()[0]
+
+    def fractions(self, logs: Floats) -> tuple[Complexes, Complexes]:
+        """For each pole's log ω_d and log ζω: 1/(x − x_j) averaged over each group and scaled to peak at i, and its
+        derivatives by those two."""
+        parts = np.exp(logs) * _PARTS
+        roots = parts[:, :1] + parts[:, 1:]
+        squares, (starts, stops) = roots * roots, self.squared_edges
+        low, high = starts - squares, stops - squares
+        values = np.log(high / low) * (squares.imag / (stops - starts))
+        slopes = ((2 * roots * squares.imag) / (low * high))[:, None] * parts[:, :, None] + values[:, None]
+        return (values, slopes) if self.blur is None else (values @ self.blur, slopes @ self.blur)
 
     def spread(self, series: Complexes) -> Complexes:
         """`series` on every bin from the band's first to its last, with zeros in the unusable ones."""
@@ -128,14 +141,32 @@ class Band:
         return spread
 
     def seen_shape(self, pole: Pole) -> Complexes:
-        """A pole's shape in the band's combinations: its own if it has one, or else the peak's."""
-        if self.weights.shape[1] == 1:
-            return np.ones(1, complex)
-        if pole.shape.size:
-            shape = self.weights.conj().T @ pole.shape
-            return shape / (np.linalg.norm(shape) + 1e-150)
+        """The shape of a pole's peak, in the band's combinations."""
         profile = self.counts * pole.profile(self.centres, self.bins.step) ** 2
         return np.linalg.eigh(np.tensordot(profile, self.spectra, 1))[1][:, -1]
+
+
+class _Terms(NamedTuple):
+    """E = Σ value·φ·gᴴ + its conjugate transpose, over the free poles, the held ones and the background.
+
+    The background has one term along each axis, whose value is 1 + i·log ω. After the groups, `values` has a column
+    for each prior. What that makes of the same sum is the prior's strain, a matrix which should be small.
+    """
+
+    logs: Floats
+    shapes: Complexes
+    references: Complexes
+    values: Complexes
+    slopes: Complexes
+
+
+class _State(NamedTuple):
+    """The `model` that the terms make, what whitens it, and the whitened misfit followed by minus the strains."""
+
+    terms: _Terms
+    model: Complexes
+    whiten: Complexes
+    misfit: Complexes
 
 
 class BandFit:
@@ -148,214 +179,139 @@ class BandFit:
     def __init__(self, band: Band, poles: Sequence[Pole], tolerant: bool = True, plain: bool = False) -> None:
         self.band, self.rank, self._plain = band, band.weights.shape[1], plain
         self.counts = band.counts / (1 + tolerant * thresholds.MODEL_ERROR**2 * band.counts)
-        # Added to the data and the model alike, so that no direction is trusted to cancel further than real ones do.
-        level = np.trace(band.spectra, axis1=1, axis2=2).real / self.rank
+        level, self._eye = band.spectra.trace(0, 1, 2).real / self.rank, np.eye(self.rank)
         within = (*poles, *filter(self.holds, band.held))
         profiles = np.array([pole.profile(band.centres, band.bins.step) for pole in within])
-        # Nor is an anti-resonance trusted to be as deep as the model makes it.
         skirts = (profiles**2 * band.counts @ level) / (profiles**3 @ band.counts) @ profiles
-        floor = (
-            thresholds.CANCELLATION * (self.rank > 1) * level + thresholds.NOTCH_DEPTH * (not plain) * skirts + 1e-12
-        )
-        self._floor = floor[:, None, None] * np.eye(self.rank)
+        self._notch = thresholds.NOTCH_DEPTH * skirts + 1e-12
+        # Added to the data and the model alike, so that no direction is trusted to cancel further than real ones do,
+        # and no anti-resonance to be as deep as the model makes it.
+        floor = thresholds.CANCELLATION * (self.rank > 1) * level + (1e-12 if plain else self._notch)
+        self._floor = floor[:, None, None] * self._eye
         self._data = band.spectra + self._floor
-        self._least = float(self.counts @ (np.linalg.slogdet(self._data)[1] + self.rank))
-        self._background = np.array([np.ones(band.slope.size), band.slope / np.abs(band.slope).max() * (not plain)])
-        self._background_prior = self._background[:, [0, -1]] / (thresholds.NOTCH_DEPTH * skirts[[0, -1]] + 1e-12)
-        self._edges, self._last = band.edges**2, cast(Any, (None, None))
+        self._least = float(self.counts @ np.linalg.slogdet(self._data)[1])
         self._run(poles)
 
     def _run(self, poles: Sequence[Pole], rival: float = math.inf) -> None:
         """It gives up when, at its present pace, it is far from ever costing as little as a `rival`."""
-        band, every = self.band, [*poles, *self.band.held]
         self._free, self._poorer, self._dispersions = len(poles), dict[int, Self](), dict[int, float]()
-        logs = np.log([(pole.centre, max(pole.width, band.bins.step / 20)) for pole in every]).reshape(-1, 2)
-        shapes = np.array([band.seen_shape(pole) for pole in every], complex).reshape(-1, self.rank)
-        self._state = self._start(logs, shapes)
-        self.cost, self.model = self._evaluate(self._state)
-        damping, held = 1e-6, bool(poles)
+        self.cost, state = self._evaluate(self._start(poles))
+        assert state
+        self._at, descent = state, DampedSteps(1e-3, factor=8, least=1e-6, least_retry=0.02, attempts=4)
         for _ in range(_MOST_STEPS):
-            self._normal, gradient = self._scoring(self._state, self.model)
-            scale = np.sqrt(self._normal.diagonal()) + 1e-150
-            normal, promise = self._normal / scale / scale[:, None], 0.0
-            # The first steps find the heights, without which the poles' own steps would be wild.
-            extra = np.where(np.arange(scale.size) < 2 * self._free, 1e6 * held, 0)
-            for attempt in range(8):
-                if attempt % 2 == 0:
-                    step = np.linalg.solve(normal + np.diag(damping + extra), gradient / scale) / scale
-                    promise = promise or float(step @ gradient)
-                trial = self._moved(step * 0.4 ** (attempt % 2 + attempt // 4))
-                cost, model = self._evaluate(trial)
-                if cost < self.cost:
-                    break
-                damping = max(damping, 1e-3) * 4
-            else:
+            self._normal, score, self._scale = self._scoring(self._at)
+            if not (taken := descent.take(self._normal, score, self.cost, self._attempt)) or not taken[1]:
                 break
-            gained, self._state, self.cost, self.model = self.cost - cost, trial, cost, model
-            damping = max(damping / 5, 1e-6)
-            if not held and (promise < 0.1 or gained < max(5e-3 * self.cost, (self.cost - rival) / _MOST_STEPS)):
+            gained, self.cost, self._at = self.cost - taken[0], taken[0], taken[1]
+            # A step that was cut short gains little too, however far there is to go.
+            small = max(_SETTLED, 5e-3 * self.cost)
+            if gained < (self.cost - rival) / _PATIENCE or (
+                gained < small and _promise(self._normal, score) < 4 * small
+            ):
                 break
-            held = held and gained > self.cost
-        found = np.exp(self._state[0][: self._free])
-        shapes = self._state[1] @ band.patterns[:, : self.rank].T
-        self.poles = [
-            Pole(complex(-width, centre), shape) for (centre, width), shape in zip(found, shapes, strict=False)
-        ]
+        self._terms = self._at.terms
+        shapes = self._terms.shapes @ self.band.patterns.T
+        found = zip(np.exp(self._terms.logs).tolist(), shapes, strict=False)
+        self.poles = [Pole(complex(-width, centre), shape) for (centre, width), shape in found]
 
-    def _start(self, logs: Floats, shapes: Complexes) -> _State:
+    def _start(self, poles: Sequence[Pole]) -> _Terms:
         """Independent modes over a low, level background, which is sure to be positive."""
-        band = self.band
-        peaks = np.abs(self._fractions(logs)[0].imag)
+        band, every, free, groups = self.band, [*poles, *self.band.held], len(poles), self.counts.size
+        logs = np.log([(pole.centre, max(pole.width, band.bins.step / 20)) for pole in every]).reshape(-1, 2)
+        shapes = np.ones((len(every) + 1, 1), complex)
+        if self.rank > 1:
+            shapes = np.array([*map(band.seen_shape, every), *self._eye], complex)
+        fractions, slopes = band.fractions(logs)
         along = np.einsum("pa,gab,pb->pg", shapes.conj(), band.spectra, shapes).real
-        near = band.counts * peaks**2 * (along > 0)
-        heights = (near * along).sum(axis=1) / ((near * peaks).sum(axis=1) + 1e-300)
-        heights[self._free :] = np.minimum(heights[self._free :], 2 * band.held_levels)
-        noise = np.zeros((2, self.rank, self.rank), complex)
-        diagonal = np.sort(np.diagonal(band.spectra, axis1=1, axis2=2).real, axis=0)
-        noise[0] = np.diag(diagonal[len(diagonal) // (4 if len(logs) else 2)] + 1e-12)
-        # Even alone, a velocity's peak is lopsided by 2ζ, and an acceleration's by 4ζ.
-        alone = thresholds.PRIOR_SLACK / 2 + 3 * np.exp(logs[:, 1] - logs[:, 0])
-        self._lopsided = 2 / ((alone if self._plain else thresholds.LOPSIDED) * heights + 1e-150)[: self._free]
-        return logs, shapes, 0.4j * heights[:, None] * shapes, noise
+        near = band.counts * fractions.imag**2
+        heights = np.vecdot(near, along[: len(every)]) / (np.vecdot(near, np.abs(fractions.imag)) + 1e-300)
+        heights[free:] = np.minimum(heights[free:], 2 * band.held_levels)
+        noise = np.sort(along[len(every) :])[:, groups // (4 if every else 2)] + 1e-12
+        values = np.zeros((len(shapes), groups + free + 2 * len(band.held) + 2), complex)
+        values[: len(every), :groups] = fractions
+        values[len(every) :, :groups] = 1 if self._plain else 1 + 1j * band.slope
+        # The strains are how lopsided each free peak is, both parts of each held one, and how far below 0 the
+        # background is at the band's ends. Without them, one term can cancel another and mimic any shape.
+        for i, pole in enumerate(poles):
+            # Even alone, a velocity's peak is lopsided by 2ζ, and an acceleration's by 4ζ.
+            usual = thresholds.PRIOR_SLACK / 2 + 3 * pole.zeta if self._plain else thresholds.LOPSIDED
+            values[i, groups + i] = 1 / (usual * heights[i] + 1e-150)
+        for i, level in enumerate(band.held_levels):
+            values[free + i, groups + free + 2 * i :][:2] = _PARTS / (2 * level)
+        values[len(every) :, -2:] = values[-1, [0, groups - 1]] / self._notch[[0, -1]]
+        references = np.concatenate([0.4j * heights, noise / 2])[:, None] * shapes
+        return _Terms(logs[:free], shapes, references, values, slopes[:free])
 
-    def _fractions(self, logs: Floats) -> tuple[Complexes, Complexes]:
-        """1/(x − x_j) averaged over each group and scaled to peak at i, and its derivative by ω_d + iζω."""
-        # Each step asks for those of the state that it has just accepted.
-        if self._last[0] is not logs:
-            parts = np.exp(logs)
-            roots = parts[:, :1] + 1j * parts[:, 1:]
-            squares = roots**2
-            low, high = self._edges[0] - squares, self._edges[1] - squares
-            values = np.log(high / low) * (squares.imag / (self._edges[1] - self._edges[0]))
-            derivatives, blur = 2 * roots * squares.imag / (low * high), self.band.blur
-            self._last = logs, ((values, derivatives) if blur is None else (values @ blur, derivatives @ blur))
-        return self._last[1]
-
-    def _evaluate(self, state: _State) -> tuple[float, Complexes]:
-        logs, shapes, references, noise = state
-        residues = (shapes[:, :, None] * references.conj()[:, None]).reshape(len(logs), self.rank**2)
-        half = (self._fractions(logs)[0].T @ residues).reshape(-1, self.rank, self.rank)
-        model = half + half.conj().swapaxes(1, 2) + self._floor
-        model += (self._background.T @ noise.reshape(2, -1)).reshape(model.shape)
-        strain = self._strain(state)
-        least = self._least - float(strain @ strain) / 2
+    def _evaluate(self, terms: _Terms) -> tuple[float, _State | None]:
+        groups, rank = self.counts.size, self.rank
+        residues = (terms.shapes[:, :, None] * terms.references.conj()[:, None]).reshape(-1, rank * rank)
+        half = (terms.values.T @ residues).reshape(-1, rank, rank)
+        misfit = -half - half.conj().swapaxes(1, 2)
+        model, strains = self._floor - misfit[:groups], misfit[groups:]
+        if (whiten := _whitener(model)) is None:
+            return math.inf, None
+        misfit[:groups] = whiten @ self._data @ whiten.conj().swapaxes(1, 2) - self._eye
+        strains[-2:] = np.maximum(strains[-2:].real * self._eye, 0)
+        each = misfit[:groups].diagonal(0, 1, 2).real - 2 * np.log(whiten.diagonal(0, 1, 2).real)
+        cost = (self.counts @ each).sum() - self._least + np.vdot(strains, strains).real / 2
         if self._free > 1:
-            least -= self.rank * float(np.log1p(np.sum(np.abs(self._shared(state)[0]) ** 2, axis=1)).sum())
-        if self.rank == 1:
-            level = model[:, 0, 0].real
-            if not level.min() > 0:
-                return math.inf, model
-            return float(self.counts @ (np.log(level) + self._data[:, 0, 0].real / level)) - least, model
-        try:
-            root = np.linalg.cholesky(model)
-        except np.linalg.LinAlgError:
-            return math.inf, model
-        terms = 2 * np.log(np.diagonal(root, axis1=1, axis2=2).real).sum(axis=1)
-        terms += np.trace(np.linalg.solve(model, self._data), axis1=1, axis2=2).real
-        return float(self.counts @ terms) - least, model
+            cost += rank * np.log1p(self._shared(misfit)).sum()
+        return float(cost), _State(terms, model, whiten, misfit)
 
-    def _strain(self, state: _State) -> Floats:
-        """In deviations of their priors: how lopsided each free peak is, how large each held one, and how far below 0
-        the background is at the band's ends. Without these, one term can cancel another and mimic any shape."""
-        _, shapes, references, noise = state
-        free = self._free
-        lopsided = np.vecdot(shapes[:free], references[:free]).real * self._lopsided
-        sunken = np.minimum(noise.trace(0, 1, 2).real @ self._background_prior, 0)
-        return np.concatenate(
-            [lopsided, (references[free:] / self.band.held_levels[:, None]).view(float).ravel(), sunken]
-        )
+    def _shared(self, misfit: Complexes) -> Floats:
+        """The square of each free peak's odd part, which only a shared force makes, over a tighter prior's.
 
-    def _shared(self, state: _State) -> tuple[Complexes, Complexes]:
-        """The part of each free g that lies across its φ, which only a shared force makes; and its projector.
-
-        Its prior is Student's: it holds the part near 0, which sharpens close modes' shapes, unless the data insist.
+        That prior is Student's: it holds the part near 0, which sharpens close modes' shapes, unless the data insist.
         """
-        shapes, references = state[1][: self._free], state[2][: self._free]
-        norms = np.linalg.norm(shapes, axis=1)[:, None, None] + 1e-150
-        across = norms * np.eye(self.rank) - shapes[:, :, None] * shapes.conj()[:, None] / norms
-        across *= self._lopsided[:, None, None] / thresholds.PRIOR_SLACK
-        odd = np.sum(shapes.conj() * references, axis=1).real * self._lopsided / thresholds.PRIOR_SLACK
-        return np.column_stack([np.einsum("pab,pb->pa", across, references), odd]), across
+        return (np.abs(misfit[self.counts.size :][: self._free] / thresholds.PRIOR_SLACK) ** 2).sum(axis=(1, 2))
 
-    def _shared_rows(self, state: _State, by_lopsided: Floats) -> tuple[Floats, Floats]:
-        """That prior as least squares about the present state: the residuals and their Jacobian."""
-        free, rank, (parts, across) = self._free, self.rank, self._shared(state)
-        weights = np.sqrt(2 * rank / (1 + np.sum(np.abs(parts) ** 2, axis=1)))
-        size = by_lopsided.shape[1]
-        jacobian = np.zeros((free, rank + 1, size), complex)
-        jacobian[:, rank] = by_lopsided * weights[:, None] / thresholds.PRIOR_SLACK
-        for i, (shape, reference) in enumerate(zip(state[1][: free * (rank > 1)], state[2], strict=False)):
-            by_reference = (weights[i] * across[i][:, :, None] * [1, 1j]).reshape(rank, -1)
-            first = 2 * free + 2 * rank * i
-            jacobian[i, :rank, first : first + 2 * rank] = (
-                -by_reference * np.vdot(shape, reference) / np.vdot(shape, shape)
-            )
-            jacobian[i, :rank, first + 2 * rank * free :][:, : 2 * rank] = by_reference
-        residuals, rows = (weights[:, None] * parts).ravel(), jacobian.reshape(-1, size)
-        return np.concatenate([residuals.real, residuals.imag]), np.vstack([rows.real, rows.imag])
-
-    def _strain_jacobian(self, state: _State, strain: Floats, size: int) -> Floats:
-        _, shapes, references, noise = state
-        free, jacobian, first = self._free, np.zeros((strain.size, size)), 2 * self._free
-        for block in (references, shapes)[self.rank == 1 :]:
-            rows = np.ascontiguousarray(block[:free]).view(float) * self._lopsided[:, None]
-            jacobian[np.arange(free)[:, None], first + np.arange(rows.size).reshape(rows.shape)] = rows
-            first += rows.size
-        held = np.arange(2 * references[free:].size)
-        jacobian[free + held, first + held] = np.repeat(1 / self.band.held_levels, 2 * self.rank)
-        by_noise = (self._background_prior * (strain[-2:] < 0)).T[:, :, None] * np.eye(self.rank).ravel()
-        jacobian[-2:, -noise.size :] = by_noise.reshape(2, -1)
-        return jacobian
-
-    def _scoring(self, state: _State, model: Complexes) -> tuple[Floats, Floats]:
-        """Fisher's information and the score. The order is: log ω_d and log ζω, then φ, g and N."""
-        logs, shapes, references, _ = state
-        rank, free, groups = self.rank, self._free, len(model)
-        whiten = model.real**-0.5 if rank == 1 else np.linalg.inv(np.linalg.cholesky(model))
-        values, derivatives = self._fractions(logs)
+    def _scoring(self, state: _State) -> tuple[Floats, Floats, Floats]:
+        """Fisher's information and the score, by log ω_d and log ζω, then φ and g, each over its scale; and those."""
+        _, shapes, references, values, slopes = state.terms
+        groups, free, rank, columns = self.counts.size, self._free, self.rank, values.shape[1]
+        axes = np.empty((rank, rank, columns), complex)
+        axes[..., :groups], axes[..., groups:] = state.whiten.T, self._eye[:, :, None]
+        left = (shapes @ axes.reshape(rank, -1)).reshape(-1, rank, columns)
+        right = (references[:free] @ axes.reshape(rank, -1)).reshape(-1, rank, columns).conj()
         # Each derivative of the whitened model is a·bᴴ plus its conjugate transpose.
-        axes = whiten.swapaxes(1, 2) * self.counts[:, None, None] ** 0.25
-        left, right = shapes @ axes, references @ axes
-        parts = np.exp(logs[:free]) * [1, 1j]
-        moved = derivatives[:free].T[:, :, None] * parts + (values[:free].T[:, :, None])
-        blocks = [(moved[..., None] * left[:, :free, None])[..., None] * right[:, :free, None, None].conj()]
+        vectors = values[:, None] * left
         if rank > 1:
-            by_shape = axes[:, None, :, :, None] * (values.T[:, :, None] * right.conj())[:, :free, None, None]
-            blocks.append(by_shape[:, :, :, None] * np.array([1, 1j])[:, None, None])
-        by_reference = (values.T[:, :, None] * left)[:, :, None, :, None] * axes.conj()[:, None, :, None]
-        blocks.append(by_reference[:, :, :, None] * np.array([1, -1j])[:, None, None])
-        outer = axes[:, :, None, :, None] * axes.conj()[:, None, :, None] * ((1 + 1j) / 2)
-        blocks.append(self._background.T[:, :, None, None, None, None] * outer[:, None])
-        half = np.concatenate([block.reshape(groups, -1, rank, rank) for block in blocks], axis=1)
+            vectors = np.concatenate([(values[:free, None] * right).conj(), vectors])
+        half = np.zeros((2 * free + 2 * rank * len(vectors), rank, rank, columns), complex)
+        peaks = (left[:free, :, None] * right[:, None])[:, None, ..., :groups]
+        half[: 2 * free, ..., :groups] = (slopes[:, :, None, None] * peaks).reshape(-1, rank, rank, groups)
+        turned = (axes[:, None] * _PARTS[:, None, None]).conj().reshape(-1, 1, rank, columns)
+        half[2 * free :] = (vectors[:, None, :, None] * turned).reshape(-1, rank, rank, columns)
         # The real and imaginary parts of a Hermitian matrix are orthogonal, so their sum keeps all of it.
-        jacobian = np.empty((half.shape[1], groups, rank, rank))
-        np.add(half.real + half.imag, (half.real - half.imag).swapaxes(2, 3), out=jacobian.swapaxes(0, 1))
-        misfit = whiten @ self._data @ whiten.conj().swapaxes(1, 2) - np.eye(rank)
-        root = np.sqrt(self.counts)[:, None, None]
-        rows = jacobian.reshape(len(jacobian), -1)
-        strain = self._strain(state)
-        prior = self._strain_jacobian(state, strain, len(rows))
+        half *= 1 - 1j
+        rows, misfit = half.real - half.imag.swapaxes(1, 2), (state.misfit.real + state.misfit.imag).transpose(1, 2, 0)
+        weights = np.ones(misfit.shape)
+        weights[..., :groups], weights[..., -2:] = self.counts, misfit[..., -2:] > 0
         if free > 1:
-            more, by_shared = self._shared_rows(state, prior[:free])
-            strain, prior = np.append(strain, more), np.vstack([prior, by_shared])
-        return rows @ rows.T + prior.T @ prior, rows @ ((misfit.real + misfit.imag) * root).ravel() - strain @ prior
+            weights[..., groups:][..., :free] += 2 * rank / thresholds.PRIOR_SLACK**2 / (1 + self._shared(state.misfit))
+        weighted = (rows * weights).reshape(len(rows), -1)
+        normal = weighted @ rows.reshape(len(rows), -1).T
+        scale = np.sqrt(normal.diagonal()) + 1e-150
+        return normal / scale / scale[:, None], weighted @ misfit.ravel() / scale, scale
 
-    def _moved(self, step: Floats) -> _State:
-        logs, shapes, references = self._state[0].copy(), self._state[1].copy(), self._state[2].copy()
-        noise = self._state[3]
-        free, rank, bins = self._free, self.rank, self.band.bins
-        moves = step[: 2 * free].reshape(-1, 2)
-        widths = np.maximum(np.exp(logs[:free, 1]), bins.step) / np.exp(logs[:free, 0])
-        step = step / max(np.abs(moves[:, 1]).max(initial=1.0), np.abs(moves[:, 0] / widths).max(initial=1.0))
-        logs[:free] += step[: 2 * free].reshape(-1, 2)
-        logs[:free, 1] = np.maximum(logs[:free, 1], math.log(bins.step / 20))
-        rest = step[2 * free :]
-        if rank > 1:
-            shapes[:free] += rest[: 2 * free * rank].view(complex).reshape(-1, rank)
-            rest = rest[2 * free * rank :]
-        references += rest[: 2 * references.size].view(complex).reshape(-1, rank)
-        half = rest[2 * references.size :].reshape(noise.shape) * ((1 + 1j) / 2)
-        return logs, shapes, references, noise + half + half.conj().swapaxes(1, 2)
+    def _attempt(self, step: Floats) -> tuple[float, _State | None]:
+        """The step, or a part of it where the whole would sink the model too near 0."""
+        at, free, least, step = self._at.terms, self._free, self.band.bins.step, step / self._scale
+        # A pole that leaps by more than its own width leaves the valley that the step was computed in.
+        moves = zip(step[: 2 * free].reshape(-1, 2).tolist(), np.exp(at.logs).tolist(), strict=True)
+        step /= max([1, *(max(abs(a) * centre / max(width, least), abs(b)) for (a, b), (centre, width) in moves)])
+        for part in (step, 0.4 * step):
+            logs, shapes, _, values, slopes = at
+            vectors = part[2 * free :].view(complex).reshape(-1, self.rank)
+            if self.rank > 1:
+                shapes = np.concatenate([shapes[:free] + vectors[:free], shapes[free:]])
+            if free:
+                logs, values = np.maximum(logs + part[: 2 * free].reshape(-1, 2), math.log(least / 20)), values.copy()
+                values[:free, : self.counts.size], slopes = self.band.fractions(logs)
+            trial = self._evaluate(_Terms(logs, shapes, at.references + vectors[-len(shapes) :], values, slopes))
+            if trial[0] < self.cost:
+                break
+        return trial
 
     def without(self, index: int) -> Self:
         if index not in self._poorer:
@@ -379,60 +335,38 @@ class BandFit:
         return self.band.span[0] < pole.centre < self.band.span[1]
 
     def proposals(self) -> Iterator[list[Pole]]:
-        if not all(self.is_clear(index) for index in range(len(self.poles))):
-            return
+        """One more pole of another shape; or the broadest split in two, where a misfit is left."""
+        *rest, broadest = sorted(self.poles, key=lambda pole: pole.width)
+        if fresh := self.band.unseen_peak(broadest.width):
+            yield [*self.poles, fresh]
+        usual = max(self.rank**2 * np.sum(self.counts / self.band.counts) - 0.7 * self._scale.size, 3) / 2
         # What a bursty force leaves would earn no pole.
-        excess = (self.cost - self.freedom / 2) / max(self.dispersion(0) - 1, 1)
-        band, resolution = self.band, self.band.bins.resolution
-        series = band.spread(band.directions.conj().T @ band.channels)
-        found = [
-            replace(pole, shape=band.patterns @ pole.shape)
-            for pole in subspace_poles(series, band.span)
-            if not any(pole.shapeless().repeats(other, resolution) for other in band.held)
-        ]
-        if len(found) > len(self.poles):
-            yield found
-        # Two peaks in one channel's spectrum show sooner as a misfit than as a second state.
-        if excess > penalty(1, 1) / 2:
-            *rest, broadest = sorted(self.poles, key=lambda pole: pole.width)
+        if self.cost - usual > penalty(1, 1) / 2 * max(self.dispersion(0) - 1, 1):
             halves = [complex(-0.6, side) * broadest.width + 1j * broadest.centre for side in (-0.7, 0.7)]
-            yield [*rest, *(replace(broadest, s=s) for s in halves)]
-
-    @property
-    def freedom(self) -> float:
-        """Twice the cost that a right model leaves."""
-        return max(float(self.rank**2 * np.sum(self.counts / self.band.counts) - len(self._normal) * 0.7), 3.0)
+            yield [*rest, *map(Pole, halves)]
 
     @cached_property
     def covariance(self) -> Floats:
         """Of each pole's log ω_d and log ζω, if all bins were independent."""
-        scale = np.sqrt(np.diag(self._normal)) + 1e-150
-        inverse = np.linalg.inv(self._normal / np.outer(scale, scale) + 1e-9 * np.eye(scale.size))
-        own = slice(2 * self._free)
-        return inverse[own, own] / np.outer(scale[own], scale[own])
+        inverse, own = np.linalg.inv(self._normal + 1e-9 * np.eye(self._scale.size)), slice(2 * self._free)
+        return inverse[own, own] / np.outer(self._scale[own], self._scale[own])
 
     def _dual(self, index: int) -> Complexes:
-        """The combination that passes one pole whole, and as little of the other free ones as is safe."""
-        shapes = self._state[1][: self._free]
-        if self.rank == 1:
-            return shapes[index]
-        others = np.delete(shapes, index, axis=0)
-        others = others / (np.linalg.norm(others, axis=1, keepdims=True) + 1e-150)
-        dual = np.linalg.solve(
-            others.T @ others.conj() + 3 * thresholds.CANCELLATION * np.eye(self.rank), shapes[index]
-        )
-        return dual / (np.vdot(shapes[index], dual) + 1e-300)
+        """The combination that passes one pole whole."""
+        shape = self._terms.shapes[index]
+        return shape / (np.vdot(shape, shape) + 1e-300)
 
     def along(self, index: int) -> tuple[Complexes, Floats, Floats, Floats]:
         """In that combination: the bins, and for each group the measured and fitted power and every pole's own peak."""
-        dual, (logs, shapes, references, _) = self._dual(index), self._state
+        dual, at = self._dual(index), self._terms
         measured, fitted, floor = (
             np.einsum("a,gab,b->g", dual.conj(), each, dual).real
-            for each in (self.band.spectra, self.model, self._floor)
+            for each in (self.band.spectra, self._at.model, self._floor)
         )
         measured, fitted = measured + 1e-12, np.maximum(fitted - floor, floor * thresholds.CANCELLATION)
-        heights = -2 * ((shapes @ dual.conj()) * (references.conj() @ dual)).imag
-        return dual.conj() @ self.band.series, measured, fitted, heights[:, None] * self._fractions(logs)[0].imag
+        heights = -2 * ((at.shapes @ dual.conj()) * (at.references.conj() @ dual)).imag
+        peaks = heights[:, None] * at.values.imag
+        return dual.conj() @ self.band.series, measured, fitted, peaks[: -self.rank, : fitted.size]
 
     def is_clear(self, index: int) -> bool:
         """Whether a pole stands clear of the valleys on its two sides, and makes a good part of that peak itself."""
@@ -442,25 +376,17 @@ class BandFit:
         core = np.flatnonzero(distance <= max(2 * pole.width, distance.min()))
         top = core[fitted[core].argmax()]
         deeper, shallower = sorted([fitted[: top + 1].min(), fitted[top:].min()])
-        own = 2 * abs(np.vdot(self._state[2][index], self._dual(index)))
+        own = 2 * abs(np.vdot(self._terms.references[index], self._dual(index)))
         valleys = max(math.sqrt(deeper * shallower), shallower * thresholds.CORNER / thresholds.CLEARANCE)
         return bool(thresholds.CLEARANCE * valleys < fitted[top] < thresholds.CLEARANCE * own)
 
     def gain_if_general(self) -> float:
         """What a plain fit would gain as a general one, by the score test."""
-        general = copy.copy(self)
-        general._background = np.array([self._background[0], self.band.slope])
-        general._lopsided = self._lopsided * thresholds.PRIOR_SLACK
-        normal, score = general._scoring(self._state, self.model)
-        scale = np.sqrt(np.diag(normal)) + 1e-150
-        return (
-            float(
-                score
-                / scale
-                @ np.linalg.solve(normal / np.outer(scale, scale) + 1e-6 * np.eye(scale.size), score / scale)
-            )
-            / 2
-        )
+        values, misfit, groups = self._terms.values.copy(), self._at.misfit.copy(), self.counts.size
+        values[-self.rank :, :groups] += 1j * self.band.slope
+        values[: self._free, groups:] *= thresholds.PRIOR_SLACK
+        misfit[groups:][: self._free] *= thresholds.PRIOR_SLACK
+        return _promise(*self._scoring(self._at._replace(terms=self._terms._replace(values=values), misfit=misfit))[:2])
 
     def dispersion(self, index: int) -> float:
         """How many bins count as one for this pole: more than 1 where the force comes in bursts."""
@@ -474,8 +400,10 @@ class BandFit:
     def misfit(self, index: int, dispersion: float) -> tuple[float, float]:
         """χ² per degree of freedom over a dozen blocks of the band, and the chance of one as large."""
         dual = self._dual(index)
-        measured, fitted = (np.einsum("a,gab,b->g", dual.conj(), each, dual).real for each in (self._data, self.model))
-        starts = _block_starts(measured.size)
+        measured, fitted = (
+            np.einsum("a,gab,b->g", dual.conj(), each, dual).real for each in (self._data, self._at.model)
+        )
+        starts = np.arange(blocks := min(measured.size, 14)) * measured.size // blocks
         counts = np.add.reduceat(self.band.counts, starts)
         ratio = np.add.reduceat(self.band.counts * measured / fitted, starts) / counts
         statistic = float(np.sum(deviance_residual(ratio, counts) ** 2)) / dispersion
@@ -484,14 +412,17 @@ class BandFit:
 
     def shape(self, index: int) -> Complexes:
         """The pole's shape in every channel: its residue in their cross-spectra with the fitted combinations."""
-        band, (logs, shapes, references, _) = self.band, self._state
+        band, at = self.band, self._terms
         if len(band.channels) == self.rank:
-            return band.patterns @ shapes[index]
+            return band.patterns @ at.shapes[index]
         sums = np.add.reduceat(band.channels[:, None] * band.series.conj(), band.starts, axis=2)
-        values = self._fractions(logs)[0]
-        terms = [values[:, :, None] * references.conj()[:, None], values.conj()[:, :, None] * shapes.conj()[:, None]]
-        terms.append((self._background[:, None, :, None] * np.eye(self.rank)[:, None]).reshape(-1, *terms[0].shape[1:]))
-        level = np.trace(self.model, axis1=1, axis2=2).real
+        values, background = at.values[: -self.rank, : band.counts.size, None], at.values[-1, : band.counts.size, None]
+        terms = [
+            values * at.references[: -self.rank, None].conj(),
+            values.conj() * at.shapes[: -self.rank, None].conj(),
+        ]
+        terms += [part * self._eye[:, None] for part in (background.real + 0j, 1j * background.imag)]
+        level = self._at.model.trace(0, 1, 2).real
         # The other channels' own noise does not fall with the peak, so the flanks count for less.
         weights = np.sqrt(band.counts / (level * (level + level.max() / 10)))
         design = (np.concatenate(terms) * weights[:, None]).reshape(-1, weights.size * self.rank).T
@@ -500,9 +431,19 @@ class BandFit:
         return np.linalg.lstsq(design / scale, targets, rcond=1e-3)[0][index] / scale[index]
 
 
-@cache
-def _block_starts(groups: int) -> np.ndarray:
-    return np.unique(np.linspace(0, groups, 14, endpoint=False).astype(int))
+def _promise(normal: Floats, score: Floats) -> float:
+    """What a whole step would gain, if the cost were quadratic."""
+    return float(score @ np.linalg.solve(normal + 1e-6 * np.eye(score.size), score)) / 2
+
+
+def _whitener(model: Complexes) -> np.ndarray | None:
+    """The inverse of each group's Cholesky factor; None unless all are positive."""
+    if model.shape[1] == 1:
+        return model.real**-0.5 if model.real.min() > 0 else None
+    try:
+        return np.linalg.inv(np.linalg.cholesky(model))
+    except np.linalg.LinAlgError:
+        return None
 
 
 def deviance_residual(ratio: Floats, counts: Floats | float) -> Floats:

@@ -124,3 +124,11 @@ def test_a_broad_and_uneven_bump_such_as_applause_is_no_mode(seed):
     ripples = np.exp(0.1 * np.interp(place, np.linspace(-4, 3, 200), rng.standard_normal(200)))
     values = np.fft.irfft((np.exp(-(place**2)) + 0.02) * ripples * np.fft.rfft(rng.standard_normal(200_000)))
     assert identify(Record(values, 1000)).modes == ()
+
+
+def test_what_gaps_leak_from_a_peak_does_not_broaden_it():
+    rng = np.random.default_rng(0)
+    pieces = response(rng, *MODE, duration=1500).reshape(750, -1)
+    pieces[rng.random(750) < 0.1] = np.nan
+    low, high = identify(Record(pieces.ravel(), RATE)).modes[0].interval("zeta")
+    assert low < MODE[1] < high
