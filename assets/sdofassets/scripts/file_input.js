@@ -8,6 +8,9 @@ import {openShelf} from "sdof/keeping.js"
 const LEAST_CHUNK_BYTES = 2 ** 14
 const CHUNK_MILLISECONDS = 1000
 
+// One that cannot be opened is offered empty, so that it gets a row and the rest of its folder still follows.
+const fileOf = (entry) => new Promise((resolve) => entry.file(resolve, () => resolve(new File([], entry.name))))
+
 /** @param {import("sdof/dom.js").Context} context */
 export function showChooser({model, el}) {
   const chooser = create("input", {type: "file", hidden: true, multiple: model.multiple})
@@ -35,7 +38,7 @@ export function showChooser({model, el}) {
       more = entries.length > 0
       for (const entry of entries.filter(({name}) => !name.startsWith("."))) {
         if (entry.isDirectory) await offerFolder(entry)
-        else offer(await new Promise((resolve) => entry.file(resolve)), false, entry.fullPath.slice(1))
+        else offer(await fileOf(entry), false, entry.fullPath.slice(1))
       }
     }
   }
