@@ -4,6 +4,7 @@ Each process has its own GIL, runs at low priority, and is killed if it takes to
 """
 
 import asyncio
+import gc
 import os
 import sys
 import time
@@ -125,8 +126,12 @@ def _prepare(modules: Sequence[str]) -> None:
         os.nice(10)
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
+    # The modules are there to stay, and searching them would slow both their import and the tidying after every job.
+    gc.disable()
     for name in modules:
         import_module(name)
+    gc.freeze()
+    gc.enable()
 
 
 def _run(job: Job, send: Callable[[Progress], None]) -> Any:
