@@ -1,6 +1,8 @@
 import csv
 import math
 import re
+import shutil
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +15,17 @@ from sdofcore.cli import main
 NAMES = ["Ada", "Zoë O'Neil", "Curie, Marie", "=1+1", "../up", "007", "CON", "李 明", "a;=2", "May 5"]
 
 
+@pytest.fixture(scope="module")
+def set_homework(tmp_path_factory):
+    with chdir(folder := tmp_path_factory.mktemp("homework")):
+        Path("class.txt").write_text("\n".join(NAMES), encoding="utf-8")
+        assert main(["homework", "class.txt", "week", "--seed", "1", "--duration", "20"]) == 0
+    return folder
+
+
 @pytest.fixture(autouse=True)
-def homework(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    Path("class.txt").write_text("\n".join(NAMES), encoding="utf-8")
-    assert main(["homework", "class.txt", "week", "--seed", "1", "--duration", "20"]) == 0
-    capsys.readouterr()
+def homework(set_homework, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(set_homework, tmp_path, dirs_exist_ok=True))
 
 
 def rows_of(name):

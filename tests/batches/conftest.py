@@ -56,7 +56,8 @@ class Command:
 
 
 @pytest.fixture
-def batch(monkeypatch, capsys):
+def batch(monkeypatch, capsys, identify_once):
     command = Command(capsys)
     monkeypatch.setattr("sdofcore.cli.batch.LocalPool", lambda workers: command)
+    monkeypatch.setattr("sdofcore.identify", identify_once)
     return command

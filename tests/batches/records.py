@@ -1,15 +1,21 @@
-"""Files for a batch to read, and jobs that kill their worker. Workers import this module."""
+"""Files for a batch to read, and jobs that wait or kill their worker. Workers import this module."""
 
 import os
 import signal
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from time import sleep
 
 import numpy as np
 
 from sdofcore import Oscillator, simulate
-from sdofcore.batch.jobs import read_file
+from sdofcore.batch import dispatch
+from sdofcore.batch.jobs import fit_window, read_file
+from sdofdash.sdof import main
 
 RATE = 50
+GATE = Path("gate")
 
 
 def vibration(*frequencies, duration=60, seed=0):
@@ -37,3 +43,16 @@ def read_or_die(blank, source, settings):
     if "poison" in blank.file:
         os.kill(os.getpid(), signal.SIGKILL)
     return read_file(blank, source, settings)
+
+
+def fit_when_let(gate, blank, window, settings):
+    with suppress(FileNotFoundError):
+        while blank.window_start >= float(gate.read_text()):
+            sleep(0.02)
+    return fit_window(blank, window, settings)
+
+
+def run_to_gate():
+    """`sdof`, which cannot finish while there is a gate, however late a test is to interrupt it."""
+    dispatch.fit_window = partial(fit_when_let, GATE.resolve())
+    return main()

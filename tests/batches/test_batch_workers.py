@@ -7,7 +7,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 import tracemalloc
 from contextlib import closing, contextmanager
 from functools import partial
@@ -15,16 +14,17 @@ from pathlib import Path
 
 import psutil
 import pytest
-from batches.records import read_or_die, save, vibration
+from batches.records import GATE, read_or_die, save, vibration
 from distributed import Client, LocalCluster
 from threadpoolctl import threadpool_info
+from waiting import PATIENCE, is_alive, wait_until
 
 from sdofcore.batch.cluster import cluster_pool
 from sdofcore.batch.local import LocalPool
 from sdofcore.cli import main
 
-PATIENCE = 120  # seconds; only a broken run waits this long
 OUT = Path("out.csv")
+TESTS = str(Path(__file__).parents[1])
 
 
 def loopback_cluster(workers):
@@ -55,27 +55,26 @@ def undisturbed(batch, monkeypatch):
     return ["batch", "in", "--every", "40", "--out", "out.csv"], Path("undisturbed.csv").read_bytes()
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def lines():
     return OUT.read_bytes().count(b"\n") if OUT.exists() else 0
 
 
 @contextmanager
-def midway(*arguments):
-    """The installed command, once it has fitted something. None of its processes may outlive it."""
-    before = max(lines(), 2)
-    command = [Path(sys.executable).with_name("sdof"), *arguments]
+def midway(*arguments, before):
+    """The command, once it has fitted something. It fits no window from the time `before` on until the block ends.
+
+    None of its processes may outlive it.
+    """
+    known = max(lines(), 2)
+    GATE.write_text(str(before))
+    script = f"import sys; sys.path += [{TESTS!r}]; from batches.records import run_to_gate; sys.exit(run_to_gate())"
+    command = [sys.executable, "-c", script, *arguments]
     with psutil.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0) as run:
         try:
-            wait_until(lambda: lines() > before)
+            wait_until(lambda: lines() > known)
             children = run.children()
             yield run
+            GATE.unlink()
             # The children hold standard error open too, so this also waits for them.
             assert "Traceback" not in run.communicate(timeout=PATIENCE)[1]
             wait_until(lambda: not any(map(is_alive, children)))
@@ -84,26 +83,19 @@ def midway(*arguments):
                 run.kill()
 
 
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
 def test_signals_and_a_killed_worker_lose_and_repeat_no_row(undisturbed, capsys):
     arguments, table = undisturbed
     arguments += ["--workers", "2"]
-    with midway(*arguments) as run:
+    with midway(*arguments, before=120) as run:
         os.killpg(run.pid, signal.SIGINT)  # as Ctrl-C does
     assert run.returncode == 130
-    with midway(*arguments) as run:
+    with midway(*arguments, before=280) as run:
         run.suspend()
         assert main(arguments) == 1
         assert "another run is writing" in capsys.readouterr().err
         run.kill()
     assert lines() < table.count(b"\n")
-    with midway(*arguments) as run:
+    with midway(*arguments, before=440) as run:
         workers = [child for child in run.children() if "popen_loky" in "".join(child.cmdline())]
         assert len(workers) == 2
         workers[0].kill()
@@ -146,7 +138,7 @@ def test_dask_gives_the_same_table_though_a_worker_is_killed(undisturbed, client
     arguments, table = undisturbed
     wait_until(lambda: len(client.nthreads()) == 2)
     worker, _ = client.run(os.getpid).values()
-    with midway(*arguments, "--scheduler", client.scheduler.address):
+    with midway(*arguments, "--scheduler", client.scheduler.address, before=440):
         os.kill(worker, signal.SIGKILL)
     assert OUT.read_bytes() == table
 

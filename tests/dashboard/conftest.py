@@ -1,23 +1,30 @@
 """A dashboard served on loopback, and Chromium to visit it."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 from dashboard.visitor import Visitor
 from playwright.sync_api import expect, sync_playwright
+from scipy.io import wavfile
 from servers import free_port
+from waiting import PATIENCE
 
 from sdofdash.pages.explore.scene import opening_scene
 
-PATIENCE = 180  # seconds; a job may have its kernels to compile, at low priority
 SCRIPTS = Path(sys.executable).parent
+HOST = "lectern.test"  # which the browser takes for another computer
+HISS = 0.01  # the standard deviation of what its microphone hears
+RUNNING = ExitStack()
 
 
 def program(*names):
@@ -34,11 +41,51 @@ def chromium():
     return program("chromium", "chromium-browser", "google-chrome")
 
 
-@pytest.fixture(scope="module")
-def browser(chromium):
-    expect.set_options(timeout=PATIENCE * 1000)
+@pytest.fixture(autouse=True)
+def examples_are_fitted_once(monkeypatch, identify_once):
+    monkeypatch.setattr("sdofdash.pages.data.job.identify", identify_once)
+
+
+@pytest.fixture(scope="session")
+def browser_options(chromium, tmp_path_factory):
+    hiss = tmp_path_factory.mktemp("microphone") / "hiss.wav"
+    wavfile.write(hiss, 44_100, np.random.default_rng(1).normal(0, 2**15 * HISS, 7 * 44_100).astype(np.int16))
+    # A list of features replaces Playwright's own, so that is read first.
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        plain = playwright.chromium.launch(executable_path=chromium)
+        command = plain.new_browser_cdp_session().send("SystemInfo.getInfo")["commandLine"]
+    unwanted = [*re.findall(r"--disable-features=(\S+)", command), "WebUIOmniboxPopup", "WebUIOmniboxAimPopup"]
+    return (
+        f"--disable-features={','.join(unwanted)}",  # the address bar's menus cost every window most of a second
+        "--use-fake-device-for-media-stream",
+        f"--use-file-for-fake-audio-capture={hiss}",
+        f"--host-resolver-rules=MAP {HOST} 127.0.0.1",
+        "--no-proxy-server",
+        "--ignore-certificate-errors",
+    )
+
+
+@cache
+def _launch(path, options):
+    RUNNING.callback(_launch.cache_clear)
+    expect.set_options(timeout=PATIENCE * 1000)
+    return RUNNING.enter_context(sync_playwright()).chromium.launch(executable_path=path, args=options)
+
+
+@pytest.fixture
+def browser(chromium, browser_options, request):
+    request.config.add_cleanup(RUNNING.close)
+    return _launch(chromium, browser_options)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(nextitem):
+    """Chromium stays for as long as the next test wants it. Meanwhile no test could start an event loop of its own."""
+    try:
+        return (yield)
+    finally:
+        if "browser" not in getattr(nextitem, "fixturenames", ()):
+            RUNNING.close()
 
 
 @pytest.fixture(scope="session")

@@ -83,3 +83,4 @@ def test_the_page_draws_each_mode_over_time_with_no_request_and_names_as_text(br
     expect(page.get_by_text(f"{MARKUP}, 60 to 120 s")).to_be_visible()
     expect(page.locator("img")).to_have_count(0)
     assert (requests, errors) == ([path.as_uri()], [])
+    page.close()

@@ -118,7 +118,7 @@ def test_a_click_while_a_report_is_drawn_or_a_file_is_read_drops_neither(visit, 
     visitor.find("#page").evaluate(click_all, ["[aria-label='Mode 2']", "[data-click*=json]"])
     visitor.settle()
     assert visitor.frequencies() == pytest.approx([5, 17], rel=0.01)
-    if len(saved) < 3:
+    while len(saved) < 3:
         visitor.page.wait_for_event("download")
     assert saved[:2] == ["building-report.html", "building-modes.csv"]
     assert saved[2].endswith("-modes.json")

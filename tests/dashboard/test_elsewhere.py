@@ -2,17 +2,17 @@
 
 import re
 import subprocess
-import time
 from pathlib import Path
 
 import nbformat
 import numpy as np
 import pytest
-from dashboard.conftest import PATIENCE, program
+from dashboard.conftest import program
 from marionette_driver.keys import Keys
 from marionette_driver.marionette import Marionette
 from playwright.sync_api import expect
 from servers import FIND, SETTLED, free_port, wait_for_port
+from waiting import wait_until
 
 from sdofcore import Oscillator, simulate
 
@@ -98,10 +98,7 @@ def test_explore_and_an_upload_work_in_firefox(firefox, port, tmp_path):
         return run(f"return findAll({selector!r}, shownPage().shadowRoot)[0]")
 
     def settle():
-        deadline = time.monotonic() + PATIENCE
-        while not run(f"return ({SETTLED})()"):
-            assert time.monotonic() < deadline
-            time.sleep(0.1)
+        wait_until(lambda: run(f"return ({SETTLED})()"))
 
     firefox.set_window_rect(width=1440, height=1000)
     firefox.navigate(f"http://localhost:{port}/?segments=20")

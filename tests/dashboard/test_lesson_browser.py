@@ -11,6 +11,11 @@ from sdofdash.pages.lessons.files import read_lessons
 from sdofdash.pages.lessons.lesson import Lesson
 
 CARD_OVERFLOW = "(card) => card.scrollHeight - card.clientHeight"
+# By now the motion may have played to its end.
+PAUSE = """(button) => {
+    if (button.textContent === "Again") button.click()
+    button.click()
+}"""
 
 
 def slide(visitor, label, *shares):
@@ -23,7 +28,7 @@ def keys(visitor, *presses):
     """A role and a name are those of a control to reach with Tab. Anything else is a key."""
     for press in presses:
         if isinstance(press, tuple):
-            target = visitor.shown.get_by_role(press[0], name=press[1]).first
+            target = visitor.shown.get_by_role(press[0], name=press[1]).first.element_handle()
             for _ in range(40):
                 if target.evaluate("(element) => element.matches(':focus')"):
                     break
@@ -44,7 +49,7 @@ def pull_twice(visitor):
     x, rest = middle_of_mass(visitor)
     visitor.drag([(x, rest), (x, rest + 200)])
     assert visitor.layer("motion", "motion", "y")[0] == -10
-    visitor.click("Pause")
+    visitor.find("[slot=rig] #play").evaluate(PAUSE)
     moment = visitor.find("[slot=rig] svg").evaluate("(svg) => svg.parentNode.moment")
     drawn = np.interp(moment["time"], visitor.layer("motion", "motion", "x"), visitor.layer("motion", "motion", "y"))
     assert 10 * moment["position"] == pytest.approx(drawn, abs=0.02)

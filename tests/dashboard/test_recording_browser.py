@@ -1,5 +1,6 @@
-"""Recording in Chromium, whose microphone plays a file and whose sensors are emulated, over the manual's HTTPS."""
+"""Recording in Chromium, whose microphone and sensors are emulated, over the manual's HTTPS."""
 
+import base64
 import io
 import json
 import math
@@ -12,9 +13,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import zxingcpp
-from dashboard.conftest import PATIENCE
+from dashboard.conftest import HISS, HOST
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from scipy.integrate import solve_ivp
 from scipy.io import wavfile
 from servers import free_port
@@ -22,13 +23,42 @@ from servers import free_port
 from sdofcore import identify, read_record
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "serving.md").read_text(encoding="utf-8")
-HOST, RATE = "lectern.test", 44_100
+RATE = 44_100
 SENSORS = ("accelerometer", "linear-acceleration", "gyroscope")
 # Keeps the microphone's tracks where a test can see whether they are on.
 WATCH_TRACKS = """() => {
     const ask = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices)
     window.tracks = []
-    navigator.mediaDevices.getUserMedia = (wanted) => ask(wanted).then((got) => (tracks.push(...got.getTracks()), got))
+    navigator.mediaDevices.getUserMedia = (wanted) => ask(wanted).then((got) => {
+        tracks.push(...got.getTracks())
+        window.granted = tracks.at(-1).getSettings()
+        return got
+    })
+}"""
+# Chromium's own fake microphone drops samples on a busy computer, and does not wait for a test. Here the recorder
+# hears only what `play` is given, every sample of it, and its clock stands still in between.
+STAND_IN = """() => {
+    AudioContext.prototype.createMediaStreamSource = function () {
+        const [wire, join] = [new GainNode(this), AudioNode.prototype.connect]
+        wire.connect = (node) => {
+            if (!(node instanceof AudioWorkletNode)) return join.call(wire, node)
+            window.play = async (wave) => {
+                const bytes = Uint8Array.from(atob(wave), (each) => each.charCodeAt(0))
+                const source = new AudioBufferSourceNode(this, {buffer: await this.decodeAudioData(bytes.buffer)})
+                source.onended = () => source.disconnect()
+                for (const each of [wire, node]) source.connect(each)
+                source.start()
+            }
+            return node
+        }
+        return wire
+    }
+}"""
+PAUSED_AUDIO = """() => {
+    window.AudioContext = class extends AudioContext {
+        constructor(options) { super(options).suspend() }
+        resume() {}
+    }
 }"""
 # Starts a recording and plays readings with their own time stamps, so that a busy computer changes nothing.
 FEEL = """async (button, readings) => {
@@ -46,25 +76,6 @@ FEEL = """async (button, readings) => {
 
 
 @pytest.fixture(scope="module")
-def sound_file(tmp_path_factory):
-    return tmp_path_factory.mktemp("microphone") / "sound.wav"
-
-
-@pytest.fixture(scope="module")
-def browser(chromium, sound_file):
-    expect.set_options(timeout=PATIENCE * 1000)
-    options = [
-        "--use-fake-device-for-media-stream",
-        f"--use-file-for-fake-audio-capture={sound_file}%noloop",
-        f"--host-resolver-rules=MAP {HOST} 127.0.0.1",
-        "--no-proxy-server",
-        "--ignore-certificate-errors",
-    ]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=options)
-
-
-@pytest.fixture(scope="module")
 def address(serve, tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("https"), free_port()
     make_pair, start = re.search(r"```sh\n(openssl .*)\n(.*)\n```", MANUAL).groups()
@@ -79,30 +90,31 @@ def address(serve, tmp_path_factory):
 
 
 @pytest.fixture
-def listen(visit, address, sound_file):
-    """A visitor whose microphone will play these samples."""
-
-    def open_page(samples, rate=RATE):
-        wavfile.write(sound_file, rate, np.round(32767 * np.clip(samples, -1, 1)).astype(np.int16))
-        visitor = visit(address)
-        visitor.page.context.grant_permissions(["microphone"])
-        visitor.page.evaluate(WATCH_TRACKS)
-        return visitor
-
-    return open_page
+def visitor(visit, address):
+    """One who has allowed the microphone."""
+    visitor = visit(address)
+    visitor.page.context.grant_permissions(["microphone"])
+    visitor.page.evaluate(WATCH_TRACKS)
+    return visitor
 
 
-def tap(size, seconds=8.0):
+def tap(size, seconds=4.0):
     """A quiet room, and after a second a tap at 880 Hz with 0.1% damping."""
     times = np.arange(0, seconds, 1 / RATE) - 1
     ring = size * np.exp(-0.001 * math.tau * 880 * times) * np.sin(math.tau * 880 * times) * (times > 0)
     return ring + np.random.default_rng(0).normal(0, 3e-4, times.size)
 
 
-def start(visitor, sensor):
-    visitor.click(f"Record {sensor}")
+def start(visitor):
+    visitor.page.evaluate(STAND_IN)
+    visitor.click("Record sound")
     expect(dialog := visitor.page.get_by_role("dialog")).to_be_visible()
     return dialog
+
+
+def play(visitor, samples, rate=RATE):
+    wavfile.write(wave := io.BytesIO(), rate, np.round(32767 * np.clip(samples, -1, 1)).astype(np.int16))
+    visitor.page.evaluate("(wave) => play(wave)", base64.b64encode(wave.getvalue()).decode())
 
 
 def microphone_states(visitor):
@@ -115,12 +127,12 @@ def strongest_mode(visitor):
     return max(json.loads(visitor.download("JSON").read_text())["modes"], key=lambda mode: mode["strength"])
 
 
-def test_a_tap_stops_the_recording_as_it_rings_down_and_gives_its_one_mode(listen, tmp_path):
-    visitor = listen(tap(0.5))
+def test_a_tap_stops_the_recording_as_it_rings_down_and_gives_its_one_mode(visitor, tmp_path):
     assert microphone_states(visitor) == []
-    dialog = start(visitor, "sound")
+    dialog = start(visitor)
     expect(dialog).to_contain_text("The microphone is on")
     assert microphone_states(visitor) == ["live"]
+    play(visitor, tap(0.5))
     mode = strongest_mode(visitor)
     assert microphone_states(visitor) == ["ended"]
     assert visitor.frequencies() == pytest.approx([880], abs=0.1)
@@ -132,34 +144,35 @@ def test_a_tap_stops_the_recording_as_it_rings_down_and_gives_its_one_mode(liste
     assert identify(record).modes[0].zeta == pytest.approx(mode["zeta"])
 
 
-def test_the_water_glass_as_the_microphone(listen):
+def test_the_water_glass_as_the_microphone(visitor):
     if not (folder := os.environ.get("SDOF_RECORDS")):
         pytest.skip("SDOF_RECORDS is unset")
     glass = read_record(Path(folder) / "measured" / "sound_water_glass.flac").channel(0)
-    visitor = listen(np.append(tap(0, 1.0), 0.8 * glass.values), round(glass.sample_rate))
-    start(visitor, "sound")
+    start(visitor)
+    play(visitor, np.concatenate([tap(0, 1.0), 0.8 * glass.values, np.zeros(6 * RATE)]), round(glass.sample_rate))
     mode = strongest_mode(visitor)
     assert 931 < mode["frequency"] < 933
     assert 0.85 * 0.00058 < mode["zeta"] < 1.15 * 0.00072
 
 
-def test_clipping_is_shown_and_a_discarded_recording_is_never_sent(listen):
-    visitor = listen(np.sign(tap(5.0)[RATE:]))
-    dialog = start(visitor, "sound")
+def test_clipping_is_shown_and_a_discarded_recording_is_never_sent(visitor):
+    dialog = start(visitor)
+    play(visitor, np.sign(tap(5.0, 1.4)[RATE:]))
     expect(dialog.get_by_text("It clips")).to_be_visible()
     visitor.click("Discard")
     assert microphone_states(visitor) == ["ended"]
     expect(visitor.find(".welcome")).to_be_visible()
 
 
-def test_silence_and_a_hidden_tab_each_stop_the_microphone_with_a_message(listen, sound_file):
-    visitor = listen(np.zeros(RATE))
-    start(visitor, "sound").get_by_role("button", name="Stop").click()
+def test_silence_and_a_hidden_tab_each_stop_the_microphone_with_a_message(visitor):
+    start(visitor)
+    play(visitor, np.zeros(RATE))
+    visitor.click("Stop")
     expect(visitor.notice).to_contain_text("only silence")
 
-    wavfile.write(sound_file, RATE, tap(0.5)[round(0.9 * RATE) :].astype(np.float32))
-    dialog = start(visitor, "sound")
+    dialog = start(visitor)
     dialog.get_by_label("Stop when it has rung down").uncheck()
+    play(visitor, tap(0.5, 2.4)[round(0.9 * RATE) :])
     expect(dialog.locator(".clock")).to_have_text(re.compile("^[1-9]"))
     # A headless browser has no background to send a tab to.
     visitor.page.evaluate("""() => {
@@ -171,15 +184,15 @@ def test_silence_and_a_hidden_tab_each_stop_the_microphone_with_a_message(listen
     assert strongest_mode(visitor)["frequency"] == pytest.approx(880, abs=0.1)
 
 
-def test_a_recording_outlives_its_connection_in_a_browser_without_checkvisibility(listen, tmp_path):
-    visitor = listen(tap(0.5))
+def test_a_recording_outlives_its_connection_in_a_browser_without_checkvisibility(visitor, tmp_path):
     page = visitor.page
     page.add_init_script("""delete Element.prototype.checkVisibility
         window.WebSocket = class extends WebSocket { constructor(...all) { super(...all); window.socket = this } }""")
     visitor.reload()
-    start(visitor, "sound")
+    start(visitor)
     page.route("**/static/**", lambda route: route.abort())
     page.evaluate("socket.close()")
+    play(visitor, tap(0.5))
     with page.expect_download() as download:
         page.get_by_role("link", name="Save your last recording").click()
     saved = read_record(download.value.path().rename(tmp_path / "tap.wav"))
@@ -189,21 +202,24 @@ def test_a_recording_outlives_its_connection_in_a_browser_without_checkvisibilit
     assert strongest_mode(visitor)["frequency"] == pytest.approx(identify(saved).strongest.frequency)
 
 
-def test_paused_audio_is_not_blamed_on_the_microphone(listen):
-    visitor = listen(tap(0.5))
-    visitor.page.evaluate("void (AudioContext.prototype.resume = AudioContext.prototype.suspend)")
-    dialog = start(visitor, "sound")
+def test_paused_audio_is_not_blamed_on_the_microphone(visitor):
+    visitor.page.evaluate(PAUSED_AUDIO)
+    dialog = start(visitor)
     expect(dialog.get_by_role("button", name="Start")).to_be_visible()
     visitor.click("Stop")
     expect(visitor.notice).to_contain_text("kept its audio paused")
 
 
-def test_a_recording_stops_within_the_upload_limit(listen):
-    visitor = listen(np.random.default_rng(1).normal(0, 0.01, 7 * RATE))
-    start(visitor, "sound")
+def test_the_microphone_is_recorded_unprocessed_until_the_upload_limit(visitor, tmp_path):
+    visitor.click("Record sound")
     expect(visitor.notice).to_contain_text("this server's limit")
     expect(visitor.find(".modes")).to_be_visible()
-    assert 0.7e6 < visitor.download("Recording").stat().st_size <= 1e6
+    saved = visitor.download("Recording").rename(tmp_path / "hiss.wav")
+    assert 0.7e6 < saved.stat().st_size <= 1e6
+    settings = visitor.page.evaluate("granted")
+    assert [settings[name] for name in ("echoCancellation", "noiseSuppression", "autoGainControl")] == [False] * 3
+    values = read_record(saved).values
+    assert values[values != 0].std() == pytest.approx(HISS, rel=0.1)  # dropped samples are zeros
 
 
 def test_refused_permission_and_missing_sensors_are_named(visit, address):

@@ -78,6 +78,7 @@ def difference(first, second):
 
 
 def check_saving(visitor, browser, title, tmp_path):
+    visitor.settle()
     card = visitor.find("[data-enlarged]")
     visitor.page.mouse.move(0, 0)
     svg = visitor.download("Save SVG").rename(tmp_path / "figure.svg")

@@ -15,6 +15,7 @@ import pytest
 from dashboard.conftest import program
 from playwright.sync_api import expect
 from servers import free_port, wait_for_port
+from waiting import is_alive, wait_until
 
 PAGE = (Path(__file__).parents[2] / "docs" / "serving.md").read_text(encoding="utf-8")
 
@@ -57,8 +58,7 @@ def stop(server, number):
     children = psutil.Process(server.pid).children(recursive=True)
     server.send_signal(number)
     assert server.wait(60) == 0
-    # A process that has ended stays listed until init collects it, which a container's may never do.
-    assert [child for child in psutil.wait_procs(children, 3)[1] if child.status() != psutil.STATUS_ZOMBIE] == []
+    wait_until(lambda: not any(map(is_alive, children)))
     return children
 
 
@@ -89,6 +89,7 @@ def test_a_stopped_server_is_announced_and_a_reload_restores_the_view(visit, run
         busy = visit(f"http://localhost:{port}/?page=methods&records=500&duration=500", ready="#app .work")
         assert handshake(port, f"http://localhost:{port}") == 101
         assert handshake(port, "http://other.example.org") == 403
+        wait_until(psutil.Process(server.pid).children)
         assert stop(server, signal.SIGINT)
 
     for visitor in (explorer, busy):

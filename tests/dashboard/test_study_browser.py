@@ -25,7 +25,7 @@ def test_both_pages_open_follow_their_controls_and_cancel(visit, port):
     expect(visitor.find(".failures")).to_have_text(["0 of 10"] * 4)
     expect_one_figure_a_plot(visitor)
 
-    for key in ("records", "duration"):
+    for key in ("duration", "records"):  # in the other order, a study of 500 short records might end first
         visitor.find(f"#{key}").fill("500")
         visitor.find(f"#{key}").press("Enter")
     visitor.click("Cancel")

@@ -21,7 +21,7 @@ def test_a_projector_shows_a_slider_with_whole_plots(visit, port):
         visitor.page.evaluate("scrollTo(0, 0)")
         for selector in selectors:
             for each in visitor.find(selector).all() or [visitor.find(selector)]:
-                expect(each).to_be_in_viewport(ratio=0.99, timeout=5000)
+                expect(each).to_be_in_viewport(ratio=0.99)
 
     visitor.press("signal", "ArrowRight")
     check(".selection", "[data-view]")
@@ -44,4 +44,4 @@ def test_a_phone_lands_on_the_new_instruction(visit, port):
     for link in ("Why a physical kernel?", "Next:", "Next:", "Next lesson", "Next lesson"):
         visitor.go(link)
         for selector in (".lesson h2", ".lesson .prose >> nth=0"):
-            expect(visitor.find(selector)).to_be_in_viewport(ratio=1, timeout=5000)
+            expect(visitor.find(selector)).to_be_in_viewport(ratio=1)

@@ -1,13 +1,13 @@
-"""Videos on Your data, in Chromium, whose camera plays a rendered pendulum."""
+"""Videos on Your data, in Chromium, with a drawn pendulum before the camera."""
 
 import csv
+import json
 import re
 from itertools import islice
 
 import numpy as np
 import pytest
-from dashboard.conftest import PATIENCE
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from video_scenes import HEIGHT, WIDTH, Shot, film, pictures
 
 SHOT = Shot(frequency=1.1, zeta=0.02, seconds=8, clutter=8)
@@ -18,19 +18,37 @@ LOOK = """(canvas, [x, y, width, height]) => {
     const [red, , blue] = canvas.getContext("2d").getImageData(u, v, 1, 1).data
     return {red, blue, x: box.x + u / devicePixelRatio, y: box.y + v / devicePixelRatio}
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser(chromium, tmp_path_factory):
-    expect.set_options(timeout=PATIENCE * 1000)
-    camera = tmp_path_factory.mktemp("camera") / "pendulum.y4m"
-    with camera.open("wb") as file:
-        file.write(f"YUV4MPEG2 W{WIDTH} H{HEIGHT} F{SHOT.rate}:1 Ip A1:1 C420jpeg\n".encode())
-        for _, grey in pictures(SHOT, (WIDTH, HEIGHT)):
-            file.write(b"FRAME\n" + grey.tobytes() + b"\x80" * (grey.size // 2))
-    options = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={camera}"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=options)
+# Chromium's own fake camera plays a file too slowly on a busy computer. So the recorder is given frames that show
+# the bob where it is at that moment, from its `places` at every 2 ms. It stops after 160 frames.
+SWING = """(json) => {
+    const places = JSON.parse(json)
+    const pen = new OffscreenCanvas(320, 240).getContext("2d", {willReadFrequently: true})
+    const drawn = new MediaStreamTrackGenerator({kind: "video"}), writer = drawn.writable.getWriter()
+    function draw(time) {
+        pen.fillStyle = "#aaa"
+        pen.fillRect(0, 0, 320, 240)
+        pen.fillStyle = "#777"
+        for (let i = 0; i < 8; i++) pen.fillRect(40 * i + 5, (67 * i) % 130, 22, 30)
+        pen.fillStyle = "#222"
+        pen.beginPath()
+        pen.arc(...places[Math.min(Math.round(time / 2), places.length - 1)], 9, 0, 2 * Math.PI)
+        pen.fill()
+        writer.write(new VideoFrame(pen.canvas, {timestamp: 1000 * time, alpha: "discard"}))
+    }
+    window.swung = new Promise((resolve) => {
+        window.MediaRecorder = class extends MediaRecorder {
+            constructor(stream, options) {
+                super(new MediaStream([drawn]), options)
+                window.camera = stream.getVideoTracks()[0]
+                let start, count = 0
+                const timer = setInterval(() => {
+                    draw(performance.now() - (start ??= performance.now()))
+                    if (++count === 160) resolve(clearInterval(timer))
+                }, 33)
+            }
+        }
+    })
+}"""
 
 
 def answer(visitor):
@@ -52,13 +70,16 @@ def pause_at(visitor, frame):
 def test_the_webcam_gives_the_swing(visit, port):
     visitor = visit(f"http://localhost:{port}/?page=data")
     visitor.page.context.grant_permissions(["camera"])
-    visitor.click("Record video")
+    places = SHOT.place(np.arange(0, 30, 0.002))
+    visitor.page.evaluate(SWING, json.dumps(np.c_[places.real, places.imag].round(2).tolist()))
+    visitor.shown.get_by_role("button", name="Record video").click()
     dialog = visitor.page.get_by_role("dialog")
-    expect(dialog.locator(".clock")).to_have_text(re.compile("^[5-7]"))
-    track = dialog.locator("video").evaluate_handle("(video) => video.srcObject.getTracks()[0]")
+    expect(dialog.locator(".clock")).to_have_text(re.compile("^[1-9]"))
+    assert dialog.locator("video").evaluate("(video) => video.srcObject.getTracks()[0] === camera")
+    visitor.page.wait_for_function("swung.then(() => true)")
     dialog.get_by_role("button", name="Stop").click()
     assert answer(visitor) == [pytest.approx(1.1, rel=0.02), pytest.approx(2, rel=0.25)]
-    assert track.evaluate("(track) => track.readyState") == "ended"
+    assert visitor.page.evaluate("camera.readyState") == "ended"
 
 
 def test_a_phone_films_in_a_codec_that_it_cannot_play_and_sees_what_was_followed(visit, port, tmp_path):

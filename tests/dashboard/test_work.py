@@ -146,7 +146,9 @@ class Visitor:
         pass
 
 
-def test_a_job_reports_from_a_low_priority_process_which_outlives_refusals_and_cancellation(caplog):
+def test_a_job_reports_from_a_low_priority_process_which_outlives_refusals_and_cancellation(caplog, monkeypatch):
+    monkeypatch.setattr(processes, "GRACE_SECONDS", PATIENCE)
+
     async def visit():
         visitor = Visitor()
         pid, niceness = await visitor.run(identity)

@@ -8,6 +8,17 @@ FIND_VIEW = f"""{FIND}
     const place = findAll(".canvas", shownPage().shadowRoot).find((each) => each.getRootNode().host.slot === name)
     const view = Bokeh.index.roots.find((root) => place.contains(root.el))"""
 
+# A new size is reported to the server only with the next frame, so a page must be settled on both sides of one.
+AT_REST = f"""async () => {{
+    const isSettled = {SETTLED}
+    const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds))
+    for (let tries = 0; ; await pause(Math.min(10 * ++tries, 200))) {{
+        if (!isSettled()) continue
+        await new Promise(requestAnimationFrame).then(() => pause(0))
+        if (isSettled()) return true
+    }}
+}}"""
+
 
 class Visitor:
     """`ready` is a selector to wait for, where there is no app to settle."""
@@ -27,7 +38,7 @@ class Visitor:
             self.foreign_requests.append(request.url)
 
     def settle(self):
-        self.page.wait_for_function(SETTLED, polling=30)
+        self.page.wait_for_function(AT_REST, polling=30)
 
     @property
     def shown(self):
@@ -83,6 +94,7 @@ class Visitor:
 
     def reload(self):
         self.link()
+        self.page.wait_for_selector("html:not([data-unkept])")
         self.page.reload()
         self.settle()
 
