@@ -16,3 +16,8 @@ def runs(mask: Mask) -> NDArray[np.intp]:
 def interpolation_weights(places: Floats, nodes: Floats) -> Floats:
     """What each node's value adds to a linear interpolation at each place, as [node, place]."""
     return np.array([np.interp(places, nodes, unit) for unit in np.eye(nodes.size)])
+
+
+def block_means(values: np.ndarray, block: int) -> np.ndarray:
+    """The mean of each whole block of so many values."""
+    return values[: values.size // block * block].reshape(-1, block).mean(axis=1)

@@ -36,6 +36,12 @@ class Reading:
     def is_free(self) -> bool:
         return self.unexplained < self.allowed
 
+    @property
+    def fall(self) -> float:
+        """The share of a slight fall that the first ring makes, up to 1."""
+        ring = self.rings[0]
+        return min(self.poles[0].width * (ring.stop - ring.start) / (3 * thresholds.SLIGHT_FALL), 1.0)
+
 
 def free_reading(cleaned: Cleaned, limits: Span, insist: bool = False) -> Reading | None:
     """The strongest vibration that decaying sinusoids explain.
@@ -65,10 +71,13 @@ def free_reading(cleaned: Cleaned, limits: Span, insist: bool = False) -> Readin
             reading = _reading(survey, swing, [pieces[i], *pieces[:i], *pieces[i + 1 :]], limits, weight, insist)
             if reading and not _is_fading_source(reading, peak, peaks):
                 tried.append(replace(reading, alone=peak.energy == peaks[0].energy and peak != peaks[0]))
-                if reading.unexplained < thresholds.CLEAN or (reading.is_free and len(reading.rings) > 1):
+                good = reading.unexplained < thresholds.CLEAN or (reading.is_free and len(reading.rings) > 1)
+                if good and reading.fall == 1:
                     break
         if passed := [each for each in tried if each.is_free]:
-            return min(passed, key=lambda each: each.unexplained * (1 if each is passed[0] else thresholds.CLEANER))
+            return min(
+                passed, key=lambda each: each.unexplained / each.fall**2 * thresholds.CLEANER ** (each is not passed[0])
+            )
         # Trying channel after channel would let one of them pass by chance.
         if swing.is_random and (
             overlap or any(each.channel == peak.channel and each.unexplained < 1 for each in tried)
@@ -105,7 +114,7 @@ def _reading(
     hopes = [*parts.items(), (whole, swing.unpredictable(whole))]
     if not (struck or insist or any(misfit < 5 * _allowed(weight * (ring.share + repeats)) for ring, misfit in hopes)):
         return None
-    left, ring, poles = _best_stretch(swing, whole, list(parts), limits, struck, repeats)
+    left, ring, poles = _best_stretch(swing, whole, parts, limits, struck, repeats)
     if not poles:
         return None
     # Whatever still acted at this start acts at the others.
@@ -114,16 +123,14 @@ def _reading(
     alike = [each for each in others if _left_by(poles, swing.samples(each), limits) < thresholds.HOPELESS]
     share = weight * (ring.share + sum(each.share for each in alike))
     allowed = thresholds.KNOCK_UNEXPLAINED if struck and share > thresholds.MOST else _allowed(share)
-    places = (round(end / swing.step) for end in (ring.start, ring.stop))
-    if not struck and thresholds.CLEAN < left < allowed and swing.force_duration(*places) > thresholds.KNOCK:
-        # A force that goes on acting, as in a burst, rules out all but the cleanest fit.
+    if not struck and thresholds.CLEAN < left < allowed and swing.refilled(ring) > thresholds.REFILLED:
         allowed = thresholds.CLEAN
     sudden = duration < 2 * thresholds.KNOCK and swing.is_random and ring.share > thresholds.MOST
     return Reading([ring, *alike], poles, left, allowed, survey.noise, swing.peak.channel, sudden)
 
 
 def _best_stretch(
-    swing: Swing, whole: RingDown, parts: list[RingDown], limits: Span, struck: bool, repeats: float
+    swing: Swing, whole: RingDown, parts: dict[RingDown, float], limits: Span, struck: bool, repeats: float
 ) -> tuple[float, RingDown, list[Pole]]:
     """Of a piece and its `parts`, the one that leaves least for its share: what it leaves, itself, and its poles."""
     main = [ring for ring in parts if ring.share > thresholds.MOST and whole.start < ring.stop <= whole.stop]
@@ -132,18 +139,20 @@ def _best_stretch(
         whole = replace(whole, start=max(whole.start, min(ring.start for ring in main)))
     # A recording may be faded out, and a hand or a hammer may still be acting in the first cycles.
     rings = [whole, *(replace(whole, stop=ring.stop) for ring in main)]
-    later = [replace(rings[-1], start=whole.start + round(cycles * math.tau / swing.peak.omega)) for cycles in (1, 3)]
-    rings += [ring for ring in later if 6 * (ring.start - whole.start) < ring.stop - whole.start]
+    starts = [replace(rings[-1], start=whole.start + round(cycles * math.tau / swing.peak.omega)) for cycles in (1, 3)]
+    rings += [ring for ring in starts if 6 * (ring.start - whole.start) < ring.stop - whole.start]
     least, best = math.inf, (math.inf, whole, list[Pole]())
     for ring in dict.fromkeys([*rings, *parts]):
-        enough = thresholds.KNOCK_UNEXPLAINED if struck and ring not in rings else thresholds.CLEAN
-        if ring.stop - ring.start < FEWEST_SAMPLES or (ring.start > whole.start and best[0] < enough):
+        # A later start loses the modes that die soonest, so it must be cleaner, and far cleaner than a knock or a
+        # clean fit. An end that the envelope rejects must be cleaner too, as it is where beats misled the envelope.
+        share, later = ring.share + repeats, ring.start > whole.start
+        settled = later and best[0] < (
+            thresholds.KNOCK_UNEXPLAINED if struck and ring not in rings else thresholds.CLEAN
+        )
+        handicaps = later + 2 * (settled or (ring == whole and rings[-1].stop < whole.stop))
+        if ring.stop - ring.start < FEWEST_SAMPLES or (settled and parts.get(ring, 1) * thresholds.CLEANER > best[0]):
             continue
-        share = ring.share + repeats
         left, poles = _fit_free(swing.samples(ring), swing.peak.omega, limits, share > thresholds.MOST)
-        # A later start loses the modes that die soonest, so it must be much cleaner. An end that the envelope
-        # rejects must be cleaner still, as it is where beats misled the envelope.
-        handicaps = (ring.start > whole.start) + 2 * (ring == whole and rings[-1].stop < whole.stop)
         if (cost := thresholds.CLEANER**handicaps * left / _allowed(share)) < least:
             least, best = cost, (left, ring, poles)
     return best
@@ -167,6 +176,11 @@ def _fit_free(values: Floats, omega: float, limits: Span, most: bool) -> tuple[f
     main, *_ = order = sorted(range(len(fit.poles)), key=fit.energy, reverse=True)
     if not fit.falls(main) or fit.poles[main].centre * values.size < math.tau * thresholds.FEWEST_CYCLES:
         return math.inf, []
+    if fit.poles[main].width * values.size < thresholds.SLIGHT_FALL:
+        # A source that is switched on or off seems to fall a little, but only at its ends.
+        inner = Stretch(values[None, values.size // 10 : -values.size // 10], limits).band(fit.poles)
+        if inner and RingFit(inner, fit.poles, []).poles[main].s.real > fit.poles[main].s.real / 2:
+            return math.inf, []
     return _unexplained(fit, thresholds.SLIGHT_FALL * most), [fit.poles[i].shapeless() for i in order]
 
 

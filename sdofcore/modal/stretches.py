@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage
 
-from sdofcore._numerics.arrays import Floats, runs
+from sdofcore._numerics.arrays import Floats, block_means, runs
 from sdofcore.modal import thresholds
 from sdofcore.modal.preprocess import NOISE_FLOOR, Cleaned
 from sdofcore.modal.search import Span
@@ -18,7 +18,7 @@ from sdofcore.modal.search import Span
 _FREQUENCIES_TRIED, _CHANNELS_TRIED, _MOST_PIECES, FEWEST_SAMPLES = 3, 3, 32, 16
 # The least ring-down, in cycles; and the cycles over which a rise is sudden, and over which a beat is not.
 _FEWEST_CYCLES, _RISE_CYCLES, _BEAT_CYCLES = 3, 2, 6
-_BLOCKS, _FEWEST_BLOCKS, _ORDER, _MOST_ROWS, _BRIEF_CYCLES = 40, 6, 24, 2000, 30
+_BLOCKS, _FEWEST_BLOCKS, _ORDER, _MOST_ROWS, _BRIEF_CYCLES, _LIFE = 40, 6, 24, 2000, 30, 18
 # The losses that are tried together on an envelope: friction, viscous damping and drag.
 _LOSSES = ([1], [2], [3], [1, 2], [2, 3])
 
@@ -192,10 +192,8 @@ class Swing:
                 start, stop, misfit = best
             ring = self._ring(start, last if stop == end else stop, first if start == top else start)
             # A small part that is followed by more motion is one lobe of a beat.
-            if ring and (
-                ring.share > thresholds.MOST
-                or self.envelope[stop:end].max(initial=0) < thresholds.SUDDEN_RISE * self.envelope[stop - 1]
-            ):
+            rises = self.envelope[stop:end].max(initial=0) > thresholds.SUDDEN_RISE * self.envelope[stop - 1]
+            if ring and (max(ring.share, (stop - start) / (last - first)) > thresholds.MOST or not rises):
                 found.append((ring, misfit))
         return found
 
@@ -250,27 +248,51 @@ class Swing:
         left = rows[:, 3] - rows[:, :3] @ np.linalg.lstsq(rows[:, :3], rows[:, 3])[0]
         return float(np.vdot(left, left).real / (np.vdot(rows[:, 3], rows[:, 3]).real + 1e-300))
 
+    def refilled(self, ring: RingDown) -> float:
+        """The share of a stretch's motion that a force puts into it on the way: 0 when free, and 1 when ambient.
+
+        The force is what a linear predictor fails to foretell, beyond the noise.
+        """
+        first, last = round(ring.start / self.step), min(round(ring.stop / self.step), self.values.size)
+        motion = max(_duration(self._arrived[first : last + 1]), self.cycle)
+        if motion < _BRIEF_CYCLES * self.cycle:
+            values = self.samples(ring)[: round(_LIFE * motion * self.step)]
+            block = max(int(self.cycle * self.step / 10), 1)
+        else:
+            values = self.values[first + self.cycle : last - self.cycle][: _LIFE * motion]
+            values = values * np.exp(-1j * np.angle(np.vdot(values[:-1], values[1:])) * np.arange(values.size))
+            block = max(values.size // 150, 3)
+        values = block_means(values, block)
+        if (order := min(16, values.size // 6)) < 2:
+            return 0.0
+        rows = sliding_window_view(values, order + 1)[:, ::-1]
+        whitener = np.append(1, -np.linalg.lstsq(rows[:, 1:], rows[:, 0])[0])
+        force = np.abs(rows @ whitener) ** 2
+        noise = min(part.mean() for part in np.array_split(force, 4))
+        # What the force goes on to move, within the stretch.
+        gain = np.mean(np.abs(fft.fft(whitener * np.exp(-np.arange(order + 1) / force.size), 4 * force.size)) ** -2)
+        return float(np.sum(force - noise) * gain / (np.sum(np.abs(rows[:, 0]) ** 2) + 1e-300))
+
     def force_duration(self, first: int, last: int) -> float:
         """How long the force acts, over how long the motion lasts: 0 for a knock, and 1 for a steady random force.
 
         The force is what a linear predictor of the swing fails to foretell.
         """
         top, motion = self._crest(first, last), _duration(self._arrived[first:last])
-        signal, pace = self.values, 1.0
+        values, pace = self.values, 1.0
         if motion < _BRIEF_CYCLES * self.cycle:
             # An octave blurs a few cycles, so a brief motion is judged on the channel itself.
             block = max(int(self.cycle * self.step / 8), 1)
-            row = self.cleaned.values[self.peak.channel]
-            signal, pace = row[: row.size // block * block].reshape(-1, block).mean(axis=1), self.step / block
-        start, crest, stop = (min(round(place * pace), signal.size) for place in (first, top, last - self.cycle))
+            values, pace = block_means(self.cleaned.values[self.peak.channel], block), self.step / block
+        start, crest, stop = (min(round(place * pace), values.size) for place in (first, top, last - self.cycle))
         if (order := min(_ORDER, (stop - crest) // 6)) < 2:
             return 1.0
-        rows = sliding_window_view(signal[crest:stop], order + 1)
+        rows = sliding_window_view(values[crest:stop], order + 1)
         rows = rows[:: len(rows) // _MOST_ROWS + 1]
         gram = rows.conj().T @ rows
         ridge = (thresholds.NEGLIGIBLE_ENERGY * gram[0, 0].real + 1e-300) * np.eye(order)
         whitener = np.append(-np.linalg.solve(gram[:-1, :-1] + ridge, gram[:-1, -1]), 1)
-        force = _smoothed(np.abs(np.convolve(signal[start:stop], whitener[::-1])[: stop - start]) ** 2, order // 3)
+        force = _smoothed(np.abs(np.convolve(values[start:stop], whitener[::-1])[: stop - start]) ** 2, order // 3)
         quiet = _smoothed(force, force.size // 8 + 1).min()
         acting = _duration(np.cumsum(np.maximum(force - thresholds.ABOVE_FLOOR * quiet, 0))) / pace
         # A drive that builds the swing up is foretold as well, but it acts until the crest.

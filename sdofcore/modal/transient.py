@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import fft, ndimage, optimize
 
-from sdofcore._numerics.arrays import Floats
+from sdofcore._numerics.arrays import Floats, block_means
 from sdofcore.modal import thresholds, uncertainty
 from sdofcore.modal.preprocess import Cleaned
 from sdofcore.modal.results import Estimate
@@ -47,7 +47,7 @@ class Motion:
     def __init__(self, row: Floats, start: int, stop: int, block: int, guess: Floats | int) -> None:
         """`guess` is where the search begins, or else the order of the equation."""
         self.row, self.start, self.stop, self.block = row, start, stop, block
-        values = _means(row[start:stop], block)
+        values = block_means(row[start:stop], block)
         known = np.flatnonzero(~np.isnan(values))
         self.times, self.values = (known + 0.5) * block - 0.5, values[known]
         x = self._first_guess(guess) if isinstance(guess, int) else guess
@@ -294,7 +294,7 @@ class _Steps:
     def _earliest(self, late: Motion, steepest: int) -> tuple[float, Motion]:
         """The start that explains most. Before it the channel is held still, or else each block pays a fixed price."""
         first = max(steepest - 3 * self.rise, 0)
-        held = _means(self.row[first : late.start + self.rise + late.block], late.block)
+        held = block_means(self.row[first : late.start + self.rise + late.block], late.block)
         level = np.nanmedian(self.row[max(first - self.rise, 0) : first + 1]) if not np.isnan(held[0]) else np.nan
         price = max(
             thresholds.OUTLIER**2 * late.variance,
@@ -322,12 +322,8 @@ def _bounded(x: Floats) -> Floats:
     return np.clip(x, -25, 10)
 
 
-def _means(values: Floats, block: int) -> Floats:
-    return values[: values.size // block * block].reshape(-1, block).mean(axis=1)
-
-
 def _has_points(values: Floats, block: int) -> bool:
-    return int(np.count_nonzero(~np.isnan(_means(values, block)))) >= _FEWEST_POINTS
+    return int(np.count_nonzero(~np.isnan(block_means(values, block)))) >= _FEWEST_POINTS
 
 
 def _rise_time(row: Floats) -> tuple[int, Floats]:
