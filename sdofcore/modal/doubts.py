@@ -20,7 +20,7 @@ class Doubt(StrEnum):
     PAST_NYQUIST = "It reaches past half the sample rate, so its far side cannot be seen."
     WEAK = "It is weak, and the record tells little of its damping."
     WEAK_AND_BROAD = "It is weak and very broad, as the trace of a force would be."
-    BROAD_MISFIT = "It is very broad and not of a resonance's shape, as a bump in the spectrum of the force would be."
+    BROAD_MISFIT = "It is very broad and not plainly a resonance, as a bump in the spectrum of the force would be."
     IMAGE = "It mirrors a stronger mode about a simple fraction of the sample rate, as resampling would make it."
     PERIODIC = "It is part of a periodic motion that keeps its size while its pace wanders, as a driven one does."
     # These go with a mode.

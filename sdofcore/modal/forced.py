@@ -172,7 +172,7 @@ def _excited(force: Complexes) -> Mask:
 
 def _rings_after(responses: Floats, hits: np.ndarray) -> bool:
     """Whether the motion is far larger just after the hits than just before them."""
-    reach = max(int(np.diff(hits, append=responses.shape[1]).min()) // 16, 2)
+    reach = max(int(np.diff(hits, append=responses.shape[1]).max()) // 16, 2)
     if hits[-1] < _BLOCK:
         # There is no time before it, so its end must serve.
         return bool(responses[:, : 2 * reach].var() > 2 * responses[:, -2 * reach :].var())

@@ -20,7 +20,8 @@ class Reading:
     """`rings` read as free, the most telling first. `poles` showed it in one `channel`, the strongest first.
 
     `unexplained` is what they left of the first, and a free decay may leave what is `allowed`. The channel is
-    `alone` if a larger one shows the same peak and is not free, as a drive is not.
+    `alone` if a larger one shows the same peak and is not free, as a drive is not. A `plausible` reading would pass
+    but for a stronger vibration.
     """
 
     rings: list[RingDown]
@@ -29,7 +30,7 @@ class Reading:
     allowed: float
     noise: Floats
     channel: int
-    sudden: bool
+    plausible: bool
     alone: bool = False
 
     @property
@@ -46,7 +47,7 @@ class Reading:
 def free_reading(cleaned: Cleaned, limits: Span, insist: bool = False) -> Reading | None:
     """The strongest vibration that decaying sinusoids explain.
 
-    Failing that, it is the one that they explain best, if that starts suddenly or we `insist`.
+    Failing that, it is the one that they explain best, if that is plausible or we `insist`.
     """
     survey, tried = Survey(cleaned), list[Reading]()
     swing_of, random, judged = cache(partial(Swing, survey)), set[float](), set[float]()
@@ -63,12 +64,16 @@ def free_reading(cleaned: Cleaned, limits: Span, insist: bool = False) -> Readin
         if len(pieces) > 1 and swing.force_duration(min(pieces)[0], swing.values.size) < thresholds.KNOCK:
             pieces = [(min(pieces)[0], swing.values.size)]
         # Where knocks overlap, only the whole record resolves the modes that outlast them.
-        rivals = (each for each in peaks if each.energy > thresholds.MINOR * peaks[0].energy)
-        if overlap := len(pieces) > 1 and any(swing_of(each).overlap > thresholds.OVERLAP for each in rivals):
-            weight *= thresholds.TAIL / 4
+        rivals = (each for each in peaks if each.channel == peak.channel)
+        overlap = len(pieces) > 1 and any(
+            swing_of(each).overlap > thresholds.OVERLAP
+            for each in rivals
+            if each.energy > thresholds.MINOR * peaks[0].energy
+        )
+        weights = (weight * thresholds.TAIL / 4, thresholds.TAIL / 4) if overlap else (weight, 1.0)
         # The largest piece may be a drive, and the next one its free tail.
         for i in range(min(len(pieces), 2)):
-            reading = _reading(survey, swing, [pieces[i], *pieces[:i], *pieces[i + 1 :]], limits, weight, insist)
+            reading = _reading(survey, swing, [pieces[i], *pieces[:i], *pieces[i + 1 :]], limits, weights, insist)
             if reading and not _is_fading_source(reading, peak, peaks):
                 tried.append(replace(reading, alone=peak.energy == peaks[0].energy and peak != peaks[0]))
                 good = reading.unexplained < thresholds.CLEAN or (reading.is_free and len(reading.rings) > 1)
@@ -83,7 +88,7 @@ def free_reading(cleaned: Cleaned, limits: Span, insist: bool = False) -> Readin
             overlap or any(each.channel == peak.channel and each.unexplained < 1 for each in tried)
         ):
             judged.add(peak.energy)
-    return min((each for each in tried if insist or each.sudden), key=lambda each: each.unexplained, default=None)
+    return min((each for each in tried if insist or each.plausible), key=lambda each: each.unexplained, default=None)
 
 
 def _is_fading_source(reading: Reading, peak: Octave, peaks: list[Octave]) -> bool:
@@ -100,19 +105,22 @@ def _allowed(share: float) -> float:
 
 
 def _reading(
-    survey: Survey, swing: Swing, pieces: list[tuple[int, int]], limits: Span, weight: float, insist: bool
+    survey: Survey, swing: Swing, pieces: list[tuple[int, int]], limits: Span, weights: Span, insist: bool
 ) -> Reading | None:
-    """The best stretch of the first piece, and the other pieces that its poles explain as well."""
+    """The best stretch of the first piece, and the other pieces that its poles explain as well.
+
+    Its share of the vibration counts by the first of the `weights`, or by the second if no stronger one is heeded.
+    """
+    weight, alone = weights
     if not (whole := swing.whole(*pieces[0])):
         return None
     others = [ring for piece in pieces[1:] if (ring := swing.whole(*piece))]
     repeats = sum(ring.share for ring in others)
     from_rest = weight * (whole.share + repeats) > thresholds.MOST and swing.starts_at_rest(*pieces[0])
-    duration = swing.force_duration(*pieces[0]) if from_rest else 1.0
-    struck = duration < thresholds.KNOCK
+    struck = from_rest and swing.force_duration(*pieces[0]) < thresholds.KNOCK
     parts = {ring: misfit for ring, misfit in swing.falling(*pieces[0]) if misfit < 1}
     hopes = [*parts.items(), (whole, swing.unpredictable(whole))]
-    if not (struck or insist or any(misfit < 5 * _allowed(weight * (ring.share + repeats)) for ring, misfit in hopes)):
+    if not (struck or insist or any(misfit < 5 * _allowed(alone * (ring.share + repeats)) for ring, misfit in hopes)):
         return None
     left, ring, poles = _best_stretch(swing, whole, parts, limits, struck, repeats)
     if not poles:
@@ -121,12 +129,14 @@ def _reading(
     delay = 0 if ring in parts else ring.start - whole.start
     others = [replace(each, start=each.start + min(delay, (each.stop - each.start) // 2)) for each in others]
     alike = [each for each in others if _left_by(poles, swing.samples(each), limits) < thresholds.HOPELESS]
-    share = weight * (ring.share + sum(each.share for each in alike))
-    allowed = thresholds.KNOCK_UNEXPLAINED if struck and share > thresholds.MOST else _allowed(share)
-    if not struck and thresholds.CLEAN < left < allowed and swing.refilled(ring) > thresholds.REFILLED:
-        allowed = thresholds.CLEAN
-    sudden = duration < 2 * thresholds.KNOCK and swing.is_random and ring.share > thresholds.MOST
-    return Reading([ring, *alike], poles, left, allowed, survey.noise, swing.peak.channel, sudden)
+    share = ring.share + sum(each.share for each in alike)
+    bars = [
+        thresholds.KNOCK_UNEXPLAINED if struck and each * share > thresholds.MOST else _allowed(each * share)
+        for each in weights
+    ]
+    if not struck and thresholds.CLEAN < left < bars[1] and swing.refilled(ring) > thresholds.REFILLED:
+        bars = [0.0, 0.0]
+    return Reading([ring, *alike], poles, left, bars[0], survey.noise, swing.peak.channel, left < bars[1])
 
 
 def _best_stretch(
@@ -153,6 +163,9 @@ def _best_stretch(
         if ring.stop - ring.start < FEWEST_SAMPLES or (settled and parts.get(ring, 1) * thresholds.CLEANER > best[0]):
             continue
         left, poles = _fit_free(swing.samples(ring), swing.peak.omega, limits, share > thresholds.MOST)
+        if poles and share > thresholds.MOST:
+            # A clock that loses frames spoils the phase, and leaves the envelope to show that the swing is free.
+            left = min(left, thresholds.CLEANER**2 * parts.get(ring, math.inf))
         if (cost := thresholds.CLEANER**handicaps * left / _allowed(share)) < least:
             least, best = cost, (left, ring, poles)
     return best

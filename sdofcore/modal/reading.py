@@ -9,7 +9,6 @@ from sdofcore._numerics.progress import Progress
 from sdofcore.modal import thresholds
 from sdofcore.modal.ambient import fit_ambient
 from sdofcore.modal.decay import fit_decays, time_fit
-from sdofcore.modal.doubts import Doubt
 from sdofcore.modal.findings import Findings
 from sdofcore.modal.free import free_reading
 from sdofcore.modal.preprocess import Cleaned
@@ -39,12 +38,11 @@ def fit_unforced(record: Record, cleaned: Cleaned, limits: Span, kind: str | Non
         return describe_transient(record, cleaned, transient)[0]
     if not (found and (found.tones or insist)):
         found = fit_ambient(record, cleaned, limits, progress)
-    periodic = any(Doubt.PERIODIC in peak.objections for peak in found.peaks)
     known = [peak for peak in found.peaks if peak.is_mode and peak.mode.zeta_error < thresholds.UNKNOWN_DAMPING / 2]
-    if reading and not (reading.is_free or insist or known) and reading.unexplained < 1 and not periodic:
-        # A brief, rough knock is no ambient vibration either, and then its rough fit as a decay says more.
-        rough = fit_decays(record, cleaned, reading, limits, progress)
-        found = rough if rough.has_modes else found
+    if reading and not (reading.is_free or insist or known):
+        # The stronger vibration holds no mode, so it was no sign of a random force.
+        weaker = fit_decays(record, cleaned, reading, limits, progress)
+        found = weaker if weaker.has_modes else found
     return _with_steady(record, cleaned, found, transient)
 
 

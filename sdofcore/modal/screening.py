@@ -105,7 +105,7 @@ def later_objections(
         return [Doubt.WEAK]
     if peak.energy < thresholds.FAINT * strongest and mode.zeta > thresholds.BROAD:
         return [Doubt.WEAK_AND_BROAD]
-    if Doubt.POOR_FIT in mode.doubts and mode.zeta > thresholds.BROAD:
+    if mode.zeta > thresholds.BROAD and (Doubt.POOR_FIT in mode.doubts or mode.zeta_error > thresholds.ROUGH_DAMPING):
         return [Doubt.BROAD_MISFIT]
     return []
 

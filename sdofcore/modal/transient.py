@@ -177,8 +177,10 @@ def find_transient(cleaned: Cleaned, limits: Span, insist: bool = False) -> Tran
                     found.append((left, channel, steps, best))
                     break
             steps.pieces[:2] = steps.pieces[1::-1]
-    # A channel in which the oscillator's second pole hardly shows looks like a relaxation.
-    for misfit, channel, steps, best in sorted(found, key=lambda each: (each[3].x.size == 1, each[0])):
+    # A small channel, or one that needs a third pole, is likelier to hold some other motion's image.
+    found.sort(key=lambda each: each[0] * thresholds.CLEANER ** each[3].x.size / cleaned.scales[each[1]] ** 2)
+    # One in which the oscillator's second pole hardly shows looks like a relaxation.
+    for misfit, channel, steps, best in sorted(found, key=lambda each: each[3].x.size == 1):
         motions, ends, unexplained = steps.repeats(best)
         # Otherwise it was only the click that began some larger motion.
         if insist or unexplained < sum(each.energy * each.block for each in motions):
