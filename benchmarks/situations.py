@@ -3,11 +3,13 @@
 Each case takes a generator and gives a `Case`. Nothing here shares code with an estimator.
 """
 
+import tempfile
+
 import numpy as np
 from physics import Case, knocks, modal_response, noisy, steady, swing
 from scipy import signal
 
-from sdofcore import Record
+from sdofcore import Record, read_record
 
 
 def driven(force, frequency, zeta, rate):
@@ -153,6 +155,46 @@ def on_a_skirt(rng):
     return one(noisy(rng, values, 0.002), 256.0, (30, 0.02), (41, 0.02))
 
 
+def lost_frames(rng):
+    """A pendulum's video that lacks one frame in a hundred, though its times run on evenly."""
+    frequency, zeta = rng.uniform(0.6, 1.2), rng.uniform(0.004, 0.01)
+    angle = swing(0.3, frequency, 30, 30.0, viscous=zeta)
+    values = np.column_stack([np.sin(angle), -np.cos(angle)])[rng.random(angle.size) > 0.01]
+    return one(values + 0.001 * rng.standard_normal(values.shape), 30.0, (frequency, None))
+
+
+def wandering_clock(rng):
+    """A slow fall, timed by a clock whose every tick is a little off."""
+    frequency, zeta = rng.uniform(0.6, 0.8), rng.uniform(0.0004, 0.0008)
+    phase = 2 * np.pi * frequency * np.cumsum(1 + 0.1 * rng.standard_normal(50 * 240)) / 50
+    return one(noisy(rng, np.exp(-zeta * phase) * np.cos(phase), 0.005), 50.0, (frequency, zeta))
+
+
+def wrapped(rng, unsigned):
+    """Read from a file: an angle that passes 180°, or a sensor's signed counts written as unsigned."""
+    values = knocks(rng, [(frequency := rng.uniform(0.6, 2), 0.01, 1)], 50.0, 30, [1], 0.003)
+    values = np.round(5000 * values) % 2**16 if unsigned else (rng.uniform(340, 380) + 60 * values) % 360 - 180
+    with tempfile.TemporaryDirectory() as folder:
+        table, name = np.column_stack([np.arange(values.size) / 50, values]), "ax" if unsigned else "angle (deg)"
+        np.savetxt(path := f"{folder}/log.csv", table, "%.7g", ",", header=f"time (s),{name}", comments="")
+        return Case(read_record(path), [(frequency, 0.01, None)])
+
+
+def bounce_and_sway(rng):
+    """A phone on a spring, whose gyroscope sees only a faint sway at nearly half the bounce's frequency."""
+    bounce, sway = (knocks(rng, [(f, 0.01, 1)], 60.0, 20, [1], noise) for f, noise in ((1.5, 0.002), (0.73, 0.1)))
+    named = {"quantity": ["acceleration", "velocity"], "unit": ["m/s²", "rad/s"]}
+    return one(np.column_stack([bounce, sway]), 60.0, (1.5, 0.01), **named)
+
+
+def switched(rng):
+    """A switch's voltage: flat levels and a slow swing that is cut off, and then an edge that rings."""
+    t, frequency, zeta = np.arange(12_000) / 500, rng.uniform(8, 12), rng.uniform(0.03, 0.05)
+    before = np.select([t < 5, t < 7.3], [0, -0.4 + 0.4 * np.cos(2 * np.pi * (t - 5))], -1)
+    values = before + driven(t > rng.uniform(13, 16), frequency, zeta, 500.0)
+    return one(noisy(rng, values, 0.005), 500.0, (frequency, zeta))
+
+
 def periodic_source(rng, pitch, wander, rate, duration, harmonics, on=None):
     """Something that drives itself, as a walker or a voice does: its pace wanders, and its harmonics follow."""
     t = np.arange(round(rate * duration)) / rate
@@ -189,6 +231,15 @@ SITUATIONS = {
     "ambient, upsampled by two": lambda rng: upsampled(rng, True),
     "a sensor polled too fast": polled,
     "a mode on a far larger one's skirt": on_a_skirt,
+    "lost frames": lost_frames,
+    "a clock that wanders": wandering_clock,
+    "an angle that wraps": lambda rng: wrapped(rng, False),
+    "unsigned counts": lambda rng: wrapped(rng, True),
+    "twenty cycles of a random swing": lambda rng: one(
+        noisy(rng, steady(rng, 1, 0.05, 100.0, 20), 0.3), 100.0, (1, 0.05)
+    ),
+    "a bounce and a faint sway": bounce_and_sway,
+    "an edge that rings, after other switching": switched,
     "walking": lambda rng: periodic_source(rng, 1.8, 0.05, 60.0, 100, 5),
     "a vowel": lambda rng: periodic_source(rng, rng.uniform(100, 220), 0.015, 8000.0, 1.5, 14, (0.1, 0.9)),
     "a beep": lambda rng: periodic_source(rng, rng.uniform(400, 900), 0, 8000.0, 1.5, 3, (0.2, rng.uniform(0.4, 0.8))),

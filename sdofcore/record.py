@@ -287,6 +287,13 @@ def _checked_errors(errors: ArrayLike | None, present: Mask) -> Floats | None:
     return given
 
 
+def amended(record: Record, note: str, values: Floats | None = None) -> Record:
+    """With a note before the others, and perhaps other values."""
+    result = record._part(record.values if values is None else values, range(record.channels), record.start)
+    vars(result)["notes"] = (note, *record.notes)
+    return result
+
+
 def on_one_clock(first: Record, second: Record) -> bool:
     return first.samples == second.samples and math.isclose(first.sample_rate, second.sample_rate, rel_tol=1e-6)
 

@@ -144,9 +144,6 @@ def _best_stretch(
 ) -> tuple[float, RingDown, list[Pole]]:
     """Of a piece and its `parts`, the one that leaves least for its share: what it leaves, itself, and its poles."""
     main = [ring for ring in parts if ring.share > thresholds.MOST and whole.start < ring.stop <= whole.stop]
-    if main and not struck and whole.start * swing.peak.omega > math.tau * thresholds.FEWEST_CYCLES:
-        # A swing that was built up by hand is free only once its envelope follows the law.
-        whole = replace(whole, start=max(whole.start, min(ring.start for ring in main)))
     # A recording may be faded out, and a hand or a hammer may still be acting in the first cycles.
     rings = [whole, *(replace(whole, stop=ring.stop) for ring in main)]
     starts = [replace(rings[-1], start=whole.start + round(cycles * math.tau / swing.peak.omega)) for cycles in (1, 3)]

@@ -12,6 +12,7 @@ from sdofcore._numerics.progress import Progress, silent, stage
 from sdofcore.errors import RefusalError
 from sdofcore.modal.doubts import Doubt
 from sdofcore.modal.forced import fit_forced, is_narrow, is_pulse, unnamed_force
+from sdofcore.modal.frames import with_lost_frames
 from sdofcore.modal.preprocess import MIN_SAMPLES, clean
 from sdofcore.modal.reading import fit_unforced
 from sdofcore.modal.results import KINDS, Identification
@@ -85,6 +86,7 @@ def identify(
             reason = f"since the record was said to be {KINDS[kind]}" if kind else reason
             notes.append(f"Left out the force {pushes.names[0]!r}, {reason}.")
     if not found:
+        responses = with_lost_frames(responses)
         cleaned = clean(responses)
         found = fit_unforced(responses, cleaned, (low, high), kind, later)
     result = select(responses, found, span, notes + cleaned.notes)

@@ -105,7 +105,8 @@ def later_objections(
         return [Doubt.WEAK]
     if peak.energy < thresholds.FAINT * strongest and mode.zeta > thresholds.BROAD:
         return [Doubt.WEAK_AND_BROAD]
-    if mode.zeta > thresholds.BROAD and (Doubt.POOR_FIT in mode.doubts or mode.zeta_error > thresholds.ROUGH_DAMPING):
+    rough = mode.zeta_error > thresholds.ROUGH_DAMPING and peak.energy < max(strongest, unexplained)
+    if mode.zeta > thresholds.BROAD and (Doubt.POOR_FIT in mode.doubts or rough):
         return [Doubt.BROAD_MISFIT]
     return []
 

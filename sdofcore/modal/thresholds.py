@@ -30,6 +30,10 @@ LEAST_STEPS = 1.5
 SILENCE = 1e-5
 # Gaps of up to this many samples, or of one cycle, are bridged, since the motion is predictable that far.
 LONGEST_BRIDGE = 12
+# A video's half swings usually miss their usual length, or that less some lost frames, by under this many samples.
+WHOLE_FRAME = 0.1
+# The step across a lost frame stands out this many times more than other steps do.
+LEAP = 4.0
 
 # The search
 

@@ -11,7 +11,7 @@ from sdofcore.modal.identify import identify
 from sdofcore.readers.choice import Channels
 from sdofcore.readers.contents import FileError
 from sdofcore.readers.read import read_record
-from sdofcore.record import Record
+from sdofcore.record import Record, amended
 from sdofcore.video.clip import TooFewFramesError
 from sdofcore.video.container import File, NoOscillationError, open_video
 from sdofcore.video.track import VideoTrack, track_video
@@ -61,7 +61,9 @@ def read_video(
             raise ValueError(f"the video has no sound, and so no channel {only!r}; choose 'picture'")
         sound = read_record(path, channel=None if name == "sound" else channel, quantity=quantity, progress=report)
         unused = "" if frame_rate is None else " The frame rate does not apply to it."
-        return Video(_noted(sound, f"Used the video's sound; the channel 'picture' is its motion.{unused}"), None, True)
+        return Video(
+            amended(sound, f"Used the video's sound; the channel 'picture' is its motion.{unused}"), None, True
+        )
 
     may_listen = has_sound and channel is None and point is None and frame_rate is None
     try:
@@ -76,10 +78,10 @@ def read_video(
             raise NoOscillationError(
                 f"{cause}, and nothing rings in the sound", f"choose the channel 'sound' to fit its noise, {advice}"
             ) from None
-        return Video(_noted(ringing, f"Used the video's sound, since {cause}."), None, True)
+        return Video(amended(ringing, f"Used the video's sound, since {cause}."), None, True)
     report(1.0)
     other = "; the channel 'sound' is its sound" if has_sound else ""
-    return Video(_noted(track.record, f"Used the video's picture{other}."), track, has_sound)
+    return Video(amended(track.record, f"Used the video's picture{other}."), track, has_sound)
 
 
 def _ringing_sound(path: File, quantity: str | None, progress: Progress) -> Record | None:
@@ -94,16 +96,3 @@ def _ringing_sound(path: File, quantity: str | None, progress: Progress) -> Reco
     is_struck = found.kind == "decay" and found.modes
     is_clear = any(mode.zeta < _ROOM_ZETA and not mode.doubts for mode in found.modes)
     return sound if is_struck or is_clear or found.steady else None
-
-
-def _noted(record: Record, note: str) -> Record:
-    return Record(
-        record.values,
-        record.sample_rate,
-        quantity=record.quantities,
-        name=record.names,
-        unit=record.units,
-        start=record.start,
-        notes=[note, *record.notes],
-        distortion=record.distortion,
-    )

@@ -104,13 +104,19 @@ def test_a_height_alone_may_be_at_twice_the_frequency():
     assert (Doubt.DOUBLED in height.doubts, Doubt.DOUBLED in sideways.doubts) == (True, False)
 
 
-def test_a_bounce_near_twice_a_faint_sway_is_no_strings_pull():
-    rng = RNG(0)
-    bounce, sway = (knocks(rng, [(f, 0.01, 1)], 60.0, 20, [1], noise) for f, noise in ((1.5, 0.002), (0.73, 0.1)))
-    named = {"quantity": ["acceleration", "velocity"], "unit": ["m/s²", "rad/s"]}
-    assert identify(Record(np.column_stack([bounce, sway]), 60, **named)).strongest.frequency == pytest.approx(
-        1.5, 0.01
-    )
+def test_lost_frames_are_put_back_and_a_whole_video_gains_none():
+    values = noisy(RNG(0), swing(0.8, 0.7, 30, 30.0, viscous=0.008), 0.003)
+    lost = [200, 275, 480, 481, 700]
+    found = identify(Record(np.delete(values, lost), 30))
+    assert np.flatnonzero(np.isnan(found.record.values)) == pytest.approx(lost, abs=4)
+    assert found.strongest.backbone.small_amplitude_frequency == pytest.approx(0.7, rel=0.001)
+    assert identify(Record(values, 30)).record.samples == values.size
+
+
+def test_a_stray_channel_of_blips_is_no_hammer():
+    values = noisy(RNG(0), swing(0.2, 0.65, 120, 100.0, viscous=0.002), 0.005)
+    blips = np.isin(np.arange(values.size), [*RNG(1).integers(values.size, size=20), values.size - 9])
+    assert identify(Record(np.column_stack([values, 0.01 * blips]), 100)).kind == "decay"
 
 
 def test_a_damping_that_falls_by_a_quarter_is_not_called_viscous():
