@@ -50,6 +50,10 @@ def fit_decays(record: Record, cleaned: Cleaned, reading: Reading, limits: Span,
             moved = replace(mode, frequency=mode.frequency * abs(own.s / pole.s), zeta=mode.zeta * own.zeta / pole.zeta)
             peak.mode = uncertainty.widened(mode, [moved, mode, mode])
     lock_decays(peaks)
+    for peak in peaks:
+        doubtful = peak.mode.zeta_error > thresholds.ROUGH_DAMPING
+        if doubtful and peak.is_mode and peak.energy < thresholds.FAINT * max(each.energy for each in peaks):
+            peak.objections.append(Doubt.WEAK)
     drawn = sorted((peak for peak in peaks if not peak.objections), key=lambda peak: -peak.energy)[:_MOST_DRAWN]
     poles = [peaks[peak][0].poles[peaks[peak][1]] for peak in drawn]
     channel = int(np.abs(drawn[0].mode.complex_shape).argmax()) if drawn else 0

@@ -12,7 +12,7 @@ from sdofcore.modal.candidates import ringing_peaks
 from sdofcore.modal.preprocess import Cleaned
 from sdofcore.modal.ringing import RingFit, Stretch
 from sdofcore.modal.search import Pole, Span, grow
-from sdofcore.modal.stretches import FEWEST_SAMPLES, Octave, RingDown, Survey, Swing
+from sdofcore.modal.stretches import Octave, RingDown, Survey, Swing
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,7 @@ def free_reading(cleaned: Cleaned, limits: Span, insist: bool = False) -> Readin
         weight = peak.energy / (peak.energy + sum(energy for energy in random if energy > peak.energy))
         if swing.is_random and (len(pieces) < 3 or not swing.starts_at_rest(*pieces[0])):
             random.add(peak.energy)
-        # The partials of one knock beat so irregularly that they can seem to be many knocks.
-        if len(pieces) > 1 and swing.force_duration(min(pieces)[0], swing.values.size) < thresholds.KNOCK:
+        if len(pieces) > 1 and swing.is_one_knock:
             pieces = [(min(pieces)[0], swing.values.size)]
         # Where knocks overlap, only the whole record resolves the modes that outlast them.
         rivals = (each for each in peaks if each.channel == peak.channel)
@@ -125,6 +124,17 @@ def _reading(
     left, ring, poles = _best_stretch(swing, whole, parts, limits, struck, repeats)
     if not poles:
         return None
+    # A clock that loses frames spoils the phase, and leaves the envelope to show that the swing is free.
+    left = min(
+        [
+            left,
+            *(
+                thresholds.CLEANER**2 * parts[each]
+                for each in parts
+                if each.share > max(0.9 * ring.share, thresholds.MOST)
+            ),
+        ]
+    )
     # Whatever still acted at this start acts at the others.
     delay = 0 if ring in parts else ring.start - whole.start
     others = [replace(each, start=each.start + min(delay, (each.stop - each.start) // 2)) for each in others]
@@ -143,7 +153,9 @@ def _best_stretch(
     swing: Swing, whole: RingDown, parts: dict[RingDown, float], limits: Span, struck: bool, repeats: float
 ) -> tuple[float, RingDown, list[Pole]]:
     """Of a piece and its `parts`, the one that leaves least for its share: what it leaves, itself, and its poles."""
-    main = [ring for ring in parts if ring.share > thresholds.MOST and whole.start < ring.stop <= whole.stop]
+    main = [
+        ring for ring, misfit in parts.items() if ring.share > thresholds.MOST and misfit < thresholds.MOST_UNEXPLAINED
+    ]
     # A recording may be faded out, and a hand or a hammer may still be acting in the first cycles.
     rings = [whole, *(replace(whole, stop=ring.stop) for ring in main)]
     starts = [replace(rings[-1], start=whole.start + round(cycles * math.tau / swing.peak.omega)) for cycles in (1, 3)]
@@ -157,12 +169,10 @@ def _best_stretch(
             thresholds.KNOCK_UNEXPLAINED if struck and ring not in rings else thresholds.CLEAN
         )
         handicaps = later + 2 * (settled or (ring == whole and rings[-1].stop < whole.stop))
-        if ring.stop - ring.start < FEWEST_SAMPLES or (settled and parts.get(ring, 1) * thresholds.CLEANER > best[0]):
+        lobe = later and least < 1 and 2 * (ring.stop - ring.start) < best[1].stop - best[1].start
+        if lobe or (settled and parts.get(ring, 1) * thresholds.CLEANER > best[0]):
             continue
         left, poles = _fit_free(swing.samples(ring), swing.peak.omega, limits, share > thresholds.MOST)
-        if poles and share > thresholds.MOST:
-            # A clock that loses frames spoils the phase, and leaves the envelope to show that the swing is free.
-            left = min(left, thresholds.CLEANER**2 * parts.get(ring, math.inf))
         if (cost := thresholds.CLEANER**handicaps * left / _allowed(share)) < least:
             least, best = cost, (left, ring, poles)
     return best

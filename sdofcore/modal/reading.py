@@ -51,20 +51,21 @@ def _with_rest(record: Record, cleaned: Cleaned, transient: Transient, limits: S
     found, energy, rest = describe_transient(record, cleaned, transient)
     least = thresholds.FAINT * energy
     left = (cleaned.scales / cleaned.scales.max()) ** 2 @ np.sum(rest.values**2, axis=1)
-    slowest = thresholds.FASTER_MODE * math.exp(transient.motions[0].x[0]) if found.peaks else 0.0
-    limits = max(limits[0], slowest), limits[1]
+    # A drive's edge is outweighed by what it sets ringing, and a relaxation is no mode.
+    aside = left > energy or not found.peaks
+    limits = max(limits[0], 0.0 if aside else thresholds.FASTER_MODE * math.exp(transient.motions[0].x[0])), limits[1]
     if left < least or limits[0] > min(limits[1], math.pi) / 2:
         return found
     if (reading := free_reading(rest, limits)) and reading.is_free:
         more = fit_decays(record, rest, reading, limits, progress)
-    elif left > energy or not found.peaks:
+    elif aside:
         more = fit_ambient(record, rest, limits, progress)
     else:
         return found
     peaks = [peak for peak in more.peaks if peak.is_mode and peak.energy > least]
-    if peaks and not found.peaks:
-        return replace(more, peaks=peaks, notes=[*more.notes, found.notes[-1]])
-    return replace(found, peaks=[*found.peaks, *peaks])
+    if aside and sum(peak.energy for peak in peaks) > energy * len(found.peaks):
+        return replace(more, peaks=peaks, notes=[*more.notes, *found.notes[1:]])
+    return found if aside else replace(found, peaks=[*found.peaks, *peaks])
 
 
 def _with_steady(record: Record, cleaned: Cleaned, found: Findings, transient: Transient | None = None) -> Findings:

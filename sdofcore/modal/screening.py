@@ -101,7 +101,8 @@ def later_objections(
         (thresholds.MINOR * strongest, thresholds.UNKNOWN_DAMPING),
         (least, thresholds.ROUGH_DAMPING),
     )
-    if any(peak.energy < energy and mode.zeta_error > error for energy, error in bars):
+    error = math.inf if Doubt.UNPROVEN in mode.doubts else mode.zeta_error
+    if any(peak.energy < energy and error > most for energy, most in bars):
         return [Doubt.WEAK]
     if peak.energy < thresholds.FAINT * strongest and mode.zeta > thresholds.BROAD:
         return [Doubt.WEAK_AND_BROAD]

@@ -15,7 +15,7 @@ from sdofcore.modal import thresholds
 from sdofcore.modal.preprocess import NOISE_FLOOR, Cleaned
 from sdofcore.modal.search import Span
 
-_FREQUENCIES_TRIED, _CHANNELS_TRIED, _MOST_PIECES, FEWEST_SAMPLES = 3, 3, 32, 16
+_FREQUENCIES_TRIED, _CHANNELS_TRIED, _MOST_PIECES, _FEWEST_SAMPLES = 3, 3, 32, 16
 # The least ring-down, in cycles; and the cycles over which a rise is sudden, and over which a beat is not.
 _FEWEST_CYCLES, _RISE_CYCLES, _BEAT_CYCLES = 3, 2, 6
 _BLOCKS, _FEWEST_BLOCKS, _ORDER, _MOST_ROWS, _BRIEF_CYCLES, _LIFE = 40, 6, 24, 2000, 30, 18
@@ -158,7 +158,8 @@ class Swing:
     def _crest(self, first: int, last: int) -> int:
         part = self.envelope[first:last]
         top = int(np.argmax(part >= thresholds.FIRST_CREST * part.max()))
-        return first + top + int(part[top : top + _RISE_CYCLES * self.cycle].argmax())
+        crest = part[top : top + _RISE_CYCLES * self.cycle]
+        return first + top + int(np.argmax(crest >= 0.95 * crest.max()))
 
     def _ring(self, top: int, last: int, first: int) -> RingDown | None:
         """From the largest swing near `top`, or from the record's start if it is moving there already."""
@@ -172,7 +173,7 @@ class Swing:
             last = top + np.flatnonzero(self.envelope[top:last] > (thresholds.LEAST_STEPS * rounding) ** 2)[-1] + 1
         stop = start + int(np.argmin(np.append(seen[start : round(last * self.step)], False)))
         share = self.share(max(top - _RISE_CYCLES * self.cycle, first), last)
-        return RingDown(start, stop, share) if stop - start >= max(FEWEST_SAMPLES, period) else None
+        return RingDown(start, stop, share) if stop - start >= max(_FEWEST_SAMPLES, period) else None
 
     def falling(self, first: int, last: int) -> list[tuple[RingDown, float]]:
         """The parts of a piece whose envelope best follows a law of loss, each with its misfit over its fall squared.
@@ -297,6 +298,14 @@ class Swing:
         acting = _duration(np.cumsum(np.maximum(force - thresholds.ABOVE_FLOOR * quiet, 0))) / pace
         # A drive that builds the swing up is foretold as well, but it acts until the crest.
         return max(acting, top - first - 2 * _RISE_CYCLES * self.cycle) / max(motion, 1)
+
+    @property
+    def is_one_knock(self) -> bool:
+        """The partials of one knock beat so irregularly that they can seem to be many knocks, but never from rest."""
+        first, *later = sorted(self.pieces)
+        high = thresholds.FIRST_CREST * self.envelope[slice(*first)].max()
+        again = any(self.starts_at_rest(*each) and self.envelope[slice(*each)].max() > high for each in later)
+        return not again and self.force_duration(first[0], self.values.size) < thresholds.KNOCK
 
     def starts_at_rest(self, first: int, last: int) -> bool:
         before = self.envelope[max(first - _BEAT_CYCLES * self.cycle, 0) : first + 1].mean()

@@ -177,8 +177,9 @@ def find_transient(cleaned: Cleaned, limits: Span, insist: bool = False) -> Tran
                     found.append((left, channel, steps, best))
                     break
             steps.pieces[:2] = steps.pieces[1::-1]
-    # A small channel, or one that needs a third pole, is likelier to hold some other motion's image.
-    found.sort(key=lambda each: each[0] * thresholds.CLEANER ** each[3].x.size / cleaned.scales[each[1]] ** 2)
+    # A small motion, or one that needs a third pole, is likelier to be a drive's edge or another motion's image.
+    sizes = {channel: best.energy * best.block * cleaned.scales[channel] ** 2 for _, channel, _, best in found}
+    found.sort(key=lambda each: each[0] * thresholds.CLEANER ** each[3].x.size / sizes[each[1]])
     # One in which the oscillator's second pole hardly shows looks like a relaxation.
     for misfit, channel, steps, best in sorted(found, key=lambda each: each[3].x.size == 1):
         motions, ends, unexplained = steps.repeats(best)
