@@ -72,14 +72,17 @@ class Survey:
         )
         around = np.convolve(np.pad(total, 3), np.ones(7), "valid")
         tops = tops[np.argsort(-around[tops])][:_FREQUENCIES_TRIED]
-        places = [(top, energies[:, top].argmax()) for top in tops if around[top] > thresholds.FAINT * around[tops[0]]]
+        # Of two coupled swings, the one that was let go goes further, and shows where the motion starts.
+        reach = np.ptp(self.cleaned.values, axis=1) * self.cleaned.scales
+        largest = np.argmax((energies > energies.max(axis=0) / 2) * reach[:, None], axis=0)
+        places = [(top, largest[top]) for top in tops if around[top] > thresholds.FAINT * around[tops[0]]]
         # The largest channel may be a drive, or in another unit, so those that show the peak best are tried too.
-        for top, largest in places[:1]:
-            places += [(top, each) for each in np.argsort(-own[:, top])[:_CHANNELS_TRIED] if each != largest]
+        for top, main in places[:1]:
+            places += [(top, each) for each in np.argsort(-own[:, top])[:_CHANNELS_TRIED] if each != main]
         return [
             Octave(float(edges[top] + power[i, edges[top] : edges[top + 1]].argmax()) * step, int(i), around[top])
             for top, i in places
-            if np.ptp(self.cleaned.values[i]) > thresholds.SILENCE
+            if reach[i] > thresholds.SILENCE * self.cleaned.scales[i]
         ]
 
 

@@ -285,10 +285,11 @@ class _Steps:
         simpler_cost, simpler = self._earliest(late.again(late.start, 1), steepest)
         # An oscillator that starts at rest, or with a kick, has two exponentials of opposite signs.
         level, kick = best.amplitudes[:2]
-        opposed = best.x[1] < 1 or abs(kick) > abs(level) * math.sqrt(best.x[1] ** 2 - 1)
+        zeta, root = best.x[1], math.sqrt(max(best.x[1] ** 2 - 1, 0))
+        opposed = abs(kick) > abs(level) * root
         earns = simpler_cost - cost > thresholds.SECOND_POLE * late.variance
         # A second pole within a sample or two is the instrument's own.
-        resolved = best.x[1] < 1 or (best.x[1] < thresholds.MOST_OVERDAMPED and math.exp(best.x[0]) * best.x[1] < 0.25)
+        resolved = zeta < 1 or (zeta < thresholds.MOST_OVERDAMPED and math.exp(best.x[0]) * (zeta + root) < 0.5)
         if earns and opposed and resolved:
             return best
         # The oscillator that is nearest to a first-order response has the same slow pole.
