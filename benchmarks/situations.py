@@ -195,6 +195,20 @@ def switched(rng):
     return one(noisy(rng, values, 0.005), 500.0, (frequency, zeta))
 
 
+def ring_on_handling(rng):
+    """A small ring-down, on the slow and larger motion of the hand that holds the sensor."""
+    slow = signal.lfilter(*signal.butter(2, 0.01), rng.standard_normal(3000))
+    frequency = rng.uniform(10, 20)
+    return one(slow / slow.std() + knocks(rng, [(frequency, 0.02, 2)], 200.0, 15, [6], 0.02), 200.0, (frequency, 0.02))
+
+
+def pulsed_circuit(rng):
+    """A generator's brief pulse, with its own rounded edges, and the circuit that it sets ringing."""
+    frequency, zeta, pulse = rng.uniform(12e3, 16e3), rng.uniform(0.01, 0.1), np.arange(1500) < 6
+    channels = driven(pulse, 1.2e5, 0.7, 5e5), driven(pulse, frequency, zeta, 5e5)
+    return one(np.column_stack([noisy(rng, each, 0.003) for each in channels]), 5e5, (frequency, zeta))
+
+
 def periodic_source(rng, pitch, wander, rate, duration, harmonics, on=None):
     """Something that drives itself, as a walker or a voice does: its pace wanders, and its harmonics follow."""
     t = np.arange(round(rate * duration)) / rate
@@ -240,6 +254,8 @@ SITUATIONS = {
     ),
     "a bounce and a faint sway": bounce_and_sway,
     "an edge that rings, after other switching": switched,
+    "a ring-down on slow handling": ring_on_handling,
+    "a circuit beside its pulse": pulsed_circuit,
     "walking": lambda rng: periodic_source(rng, 1.8, 0.05, 60.0, 100, 5),
     "a vowel": lambda rng: periodic_source(rng, rng.uniform(100, 220), 0.015, 8000.0, 1.5, 14, (0.1, 0.9)),
     "a beep": lambda rng: periodic_source(rng, rng.uniform(400, 900), 0, 8000.0, 1.5, 3, (0.2, rng.uniform(0.4, 0.8))),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sdofcore._numerics.arrays import Floats
+from sdofcore._numerics.arrays import Floats, block_means
 from sdofcore._numerics.progress import Progress, stage
 from sdofcore.modal import backbone, thresholds, uncertainty
 from sdofcore.modal.candidates import ringing_peaks
@@ -50,9 +50,16 @@ def fit_decays(record: Record, cleaned: Cleaned, reading: Reading, limits: Span,
             moved = replace(mode, frequency=mode.frequency * abs(own.s / pole.s), zeta=mode.zeta * own.zeta / pole.zeta)
             peak.mode = uncertainty.widened(mode, [moved, mode, mode])
     lock_decays(peaks)
+    for peak, (fit, index) in peaks.items():
+        if peak.is_mode and _came_before(cleaned, reading, fit.poles[index], peak.energy):
+            peak.objections.append(Doubt.SLOW_MOTION)
+    strongest = max((peak.energy for peak in peaks if peak.is_mode), default=0.0)
     for peak in peaks:
-        doubtful = peak.mode.zeta_error > thresholds.ROUGH_DAMPING
-        if doubtful and peak.is_mode and peak.energy < thresholds.FAINT * max(each.energy for each in peaks):
+        if (
+            peak.is_mode
+            and peak.energy < thresholds.FAINT * strongest
+            and peak.mode.zeta_error > thresholds.ROUGH_DAMPING
+        ):
             peak.objections.append(Doubt.WEAK)
     drawn = sorted((peak for peak in peaks if not peak.objections), key=lambda peak: -peak.energy)[:_MOST_DRAWN]
     poles = [peaks[peak][0].poles[peaks[peak][1]] for peak in drawn]
@@ -86,6 +93,16 @@ def _keeps(fits: list[RingFit], known: Pole) -> bool:
         if pole.apart(known, fit.band.step / 8) < 1
     ]
     return bool(near and 1 / thresholds.SAME_DECAY < max(near)[1] / known.width < thresholds.SAME_DECAY)
+
+
+def _came_before(cleaned: Cleaned, reading: Reading, pole: Pole, energy: float) -> bool:
+    """Whether a pole is far slower than the swing that was free, and such motion was there before that began."""
+    ring, quarter = reading.rings[0], max(round(math.pi / 2 / pole.centre), 1)
+    if thresholds.FASTER_MODE * pole.centre > reading.poles[0].centre or ring.start < 3 * quarter:
+        return False
+    rows = cleaned.values[:, : ring.start][:, -16 * quarter :] * (cleaned.scales / cleaned.scales.max())[:, None]
+    before = sum(block_means(row, quarter).var() for row in rows)
+    return bool(before * (ring.stop - ring.start) > thresholds.MINOR * energy)
 
 
 def _is_rectified(curve: TimeFit, pole: Pole, rate: float) -> bool:

@@ -13,6 +13,7 @@ class Doubt(StrEnum):
     FLANK = "It lies on the flank of a far stronger mode, and may be only that one's departure from its model."
     ECHO = "It fits poorly beside a far taller peak, and may be that one's echo."
     REVERBERATION = "It is no taller than the peaks that echoes and rattles make around it."
+    SLOW_MOTION = "It is far slower than the ring-down, and such motion was there before that began."
     FILTER_EDGE = "The spectrum falls away from it faster than a resonance's can, as at a filter's edge."
     PASS_BAND = "It lies by a filter's edge, and may be only the filter's pass band."
     MACHINE_LINE = "It is nearly as narrow as a machine's line, and too faint to show a resonance's skirts."

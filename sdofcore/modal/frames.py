@@ -13,8 +13,10 @@ def with_lost_frames(record: Record) -> Record:
     """With a missing sample for each lost frame, if several half swings are short by whole samples and none is long."""
     if record.samples > _MOST_SAMPLES:
         return record
-    row = record.channel(record.strongest_channel()).values
-    row = row - np.nanmean(row)
+    columns = record.values.reshape(record.samples, -1)
+    reach = np.nanmax(columns, axis=0) - np.nanmin(columns, axis=0)
+    row = columns[:, reach.argmax()] / reach.max()
+    row -= np.nanmean(row)
     loud = np.flatnonzero(np.abs(row) >= np.nanmax(np.abs(row)) / 6)
     before = np.flatnonzero(row[:-1] * row[1:] < 0)
     before = before[(loud[0] < before) & (before < loud[-1])]

@@ -78,20 +78,16 @@ def later_objections(
     """What speaks against a peak once all `peaks` are fitted. `strongest` is the most energy of any peak or line,
     and `unexplained` is what they all leave of the record's."""
     pole, mode = peaks[peak], peak.mode
-    own = height(total, pole, bins)
-    near = {
-        other: height(total, each, bins)
-        for other, each in peaks.items()
+    near = (
+        height(total, each, bins)
+        for each in peaks.values()
         if pole.apart(each, bins.resolution) < thresholds.SEARCH_REACH
-    }
-    beside_edge = any(
-        Doubt.FILTER_EDGE in other.objections and own < thresholds.STRONGER * near[other] for other in near
     )
     cut_off = any(side and side[-1] < thresholds.CUT_SKIRT for side in _skirts(pole, total, bins))
     tones = sum(abs(line.centre / pole.centre - 1) < thresholds.WANDERING for line in lines)
     if abs(pole.s) * (1 + pole.zeta) > math.pi:
         return [Doubt.PAST_NYQUIST]
-    if beside_edge or (cut_off and thresholds.STRONGER * own < max(near.values())):
+    if cut_off and thresholds.STRONGER * height(total, pole, bins) < max(near):
         return [Doubt.PASS_BAND]
     if pole.zeta < thresholds.NARROW and tones > 1:
         return [Doubt.TONE_CLUSTER]
@@ -104,8 +100,6 @@ def later_objections(
     error = math.inf if Doubt.UNPROVEN in mode.doubts else mode.zeta_error
     if any(peak.energy < energy and error > most for energy, most in bars):
         return [Doubt.WEAK]
-    if peak.energy < thresholds.FAINT * strongest and mode.zeta > thresholds.BROAD:
-        return [Doubt.WEAK_AND_BROAD]
     rough = mode.zeta_error > thresholds.ROUGH_DAMPING and peak.energy < max(strongest, unexplained)
     if mode.zeta > thresholds.BROAD and (Doubt.POOR_FIT in mode.doubts or rough):
         return [Doubt.BROAD_MISFIT]

@@ -112,15 +112,8 @@ class Swing:
     def is_random(self) -> bool:
         """Whether it comes and goes over many cycles, as neither a drive nor a drift does."""
         sample = self.envelope[:: self.envelope.size // _MOST_ROWS + 1]
-        # By its energy for a drive that is switched off, and by its time for a hum with a spike in it.
-        shares = (
-            np.quantile(sample, [0.25, 0.75], weights=each, method="inverted_cdf") for each in (sample + 1e-300, None)
-        )
-        by_energy, by_time = (low / (high + 1e-300) for low, high in shares)
-        steady = by_energy > thresholds.LEVEL_DRIVE or (
-            by_time > thresholds.LEVEL_DRIVE and np.median(sample) > sample.mean() / 2
-        )
-        return not steady and self.power.size > _BEAT_CYCLES * self.cycle
+        low, high = np.quantile(sample, [0.25, 0.75], weights=sample + 1e-300, method="inverted_cdf")
+        return low <= thresholds.LEVEL_DRIVE * high and self.power.size > _BEAT_CYCLES * self.cycle
 
     def samples(self, ring: RingDown) -> Floats:
         """In units of the channel's noise."""
@@ -169,11 +162,8 @@ class Swing:
         period, seen = math.tau / self.peak.omega, self.cleaned.seen
         start = max(round(top * self.step - 1.5 * period), round(first * self.step))
         swings = self.cleaned.values[self.peak.channel, start : round(top * self.step + period / 2) + 1] ** 2
-        if swings.size and (start or swings[: max(round(period / 4), 1) + 1].max() < swings.max() / 3):
+        if swings.size and (start or swings[: max(round(period / 16), 1) + 1].max() < swings.max() / 30):
             start += int(swings.argmax())
-        rounding = self.cleaned.steps[self.peak.channel]
-        if self.noise < rounding / 2 and self.envelope[top] > (3 * thresholds.LEAST_STEPS * rounding) ** 2:
-            last = top + np.flatnonzero(self.envelope[top:last] > (thresholds.LEAST_STEPS * rounding) ** 2)[-1] + 1
         stop = start + int(np.argmin(np.append(seen[start : round(last * self.step)], False)))
         share = self.share(max(top - _RISE_CYCLES * self.cycle, first), last)
         return RingDown(start, stop, share) if stop - start >= max(_FEWEST_SAMPLES, period) else None

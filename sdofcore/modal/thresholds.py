@@ -24,8 +24,6 @@ SETTLED_SHARE = 1 / 12
 # Rounding adds a twelfth of its step squared. A channel with under twice that noise is not dithered, so its rounding
 # makes lines and peaks of its own; and with under one and a half times that, nothing else is left.
 UNDITHERED, ONLY_ROUNDING = 1 / 6, 1 / 8
-# A ring-down without dither ends at this many rounding steps, below which its envelope is a staircase.
-LEAST_STEPS = 1.5
 # Motion this small beside the whole record is the arithmetic's own.
 SILENCE = 1e-5
 # Gaps of up to this many samples, or of one cycle, are bridged, since the motion is predictable that far.

@@ -108,9 +108,24 @@ def test_lost_frames_are_put_back_and_a_whole_video_gains_none():
     values = noisy(RNG(0), swing(0.8, 0.7, 30, 30.0, viscous=0.008), 0.003)
     lost = [200, 275, 480, 481, 700]
     found = identify(Record(np.delete(values, lost), 30))
-    assert np.flatnonzero(np.isnan(found.record.values)) == pytest.approx(lost, abs=4)
+    # A frame that is lost at a crest hardly shows, so its place is known only to a quarter of a cycle.
+    assert np.flatnonzero(np.isnan(found.record.values)) == pytest.approx(lost, abs=11)
     assert found.strongest.backbone.small_amplitude_frequency == pytest.approx(0.7, rel=0.001)
     assert identify(Record(values, 30)).record.samples == values.size
+
+
+def test_a_link_on_a_motor_that_creeps_up_to_speed_keeps_its_mode():
+    speed = driven(-np.expm1(-np.maximum(np.arange(1500) - 100, 0) / 80), 4, 0.2, 500.0)
+    swing = speed + 0.5 * driven(np.arange(1500) > 100, 4, 0.2, 500.0)
+    (mode,) = identify(Record(noisy(RNG(0), swing, 0.003), 500)).modes
+    assert (mode.frequency, mode.zeta) == pytest.approx((4, 0.2), rel=0.02)
+
+
+def test_decays_that_were_joined_end_to_end_are_each_fitted():
+    t = np.arange(2000) / 20
+    found = identify(Record(noisy(RNG(0), np.tile(np.exp(-0.08 * t) * np.cos(4 * t), 3), 0.02), 20))
+    assert len(found.decays) == 3
+    assert found.strongest.zeta == pytest.approx(0.02, rel=0.02)
 
 
 def test_a_stray_channel_of_blips_is_no_hammer():
