@@ -204,7 +204,7 @@ def ring_on_handling(rng):
 
 def pulsed_circuit(rng):
     """A generator's brief pulse, with its own rounded edges, and the circuit that it sets ringing."""
-    frequency, zeta, pulse = rng.uniform(12e3, 16e3), rng.uniform(0.01, 0.1), np.arange(1500) < 6
+    frequency, zeta, pulse = rng.uniform(12e3, 16e3), rng.uniform(0.01, 0.1), np.arange(1500) < 20
     channels = driven(pulse, 1.2e5, 0.7, 5e5), driven(pulse, frequency, zeta, 5e5)
     return one(np.column_stack([noisy(rng, each, 0.003) for each in channels]), 5e5, (frequency, zeta))
 

@@ -20,7 +20,7 @@ from sdofcore.modal.ringing import Band, RingFit, Stretch
 from sdofcore.modal.search import Pole, Span, search
 from sdofcore.record import Record
 
-_MOST_POINTS, _POINTS_A_CYCLE, _MOST_DRAWN, _MOST_POOLED = 50_000, 16, 8, 10
+_MOST_POINTS, _POINTS_A_CYCLE, _MOST_DRAWN, _MOST_POOLED, _MANY_CYCLES = 50_000, 16, 8, 10, 15
 
 
 def fit_decays(record: Record, cleaned: Cleaned, reading: Reading, limits: Span, progress: Progress) -> Findings:
@@ -98,7 +98,9 @@ def _keeps(fits: list[RingFit], known: Pole) -> bool:
 def _came_before(cleaned: Cleaned, reading: Reading, pole: Pole, energy: float) -> bool:
     """Whether a pole is far slower than the swing that was free, and such motion was there before that began."""
     ring, quarter = reading.rings[0], max(round(math.pi / 2 / pole.centre), 1)
-    if thresholds.FASTER_MODE * pole.centre > reading.poles[0].centre or ring.start < 3 * quarter:
+    slow = thresholds.FASTER_MODE * pole.centre < reading.poles[0].centre
+    # One that keeps its phase over many cycles has proved itself.
+    if not slow or min(ring.stop - ring.start, 3 / pole.width) > 4 * quarter * _MANY_CYCLES or ring.start < 3 * quarter:
         return False
     rows = cleaned.values[:, : ring.start][:, -16 * quarter :] * (cleaned.scales / cleaned.scales.max())[:, None]
     before = sum(block_means(row, quarter).var() for row in rows)
