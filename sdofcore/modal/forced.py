@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage
 
+from sdofcore._numerics import fourier
 from sdofcore._numerics.arrays import Complexes, Floats, Mask, runs
 from sdofcore._numerics.fourier import hann
 from sdofcore._numerics.progress import Progress, stage
@@ -41,7 +42,7 @@ def is_pulse(values: Floats) -> bool:
         each[mask] @ each[mask] > thresholds.PULSE_ENERGY * (each @ each)
         for each, mask in ((centred, loud), (np.diff(centred), edges))
     )
-    return bool(brief and abs(centred[loud].sum()) > thresholds.MOST * np.abs(centred[loud]).sum())
+    return bool(brief and abs(centred[loud].sum()) > thresholds.ONE_WAY * np.abs(centred[loud]).sum())
 
 
 def unnamed_force(columns: Floats) -> int | None:
@@ -71,7 +72,7 @@ def unnamed_force(columns: Floats) -> int | None:
 
 def is_narrow(force: Floats) -> bool:
     """Whether a force is nearly all at one frequency, as a spring's own pull or a steady drive is."""
-    power = np.abs(fft.rfft(np.nan_to_num(force - np.nanmean(force)) * hann(force.size))) ** 2
+    power = fourier.power(np.nan_to_num(force - np.nanmean(force)) * hann(force.size))
     top = int(power.argmax())
     reach = 2 + top // 16
     return bool(top > 2 and power[top - reach : top + reach + 1].sum() > thresholds.ONE_FREQUENCY * power.sum())
@@ -102,9 +103,7 @@ def fit_forced(
     spacing = int(np.diff(hits).min(initial=length))
     # The response to one impulse rings down, so its lines are found as a decay's are.
     power = np.abs(transform[-1]) ** 2
-    floor = thresholds.EXCITED / 10 * power[1:].max() + thresholds.CANCELLATION * ndimage.uniform_filter1d(
-        power, _BLOCK
-    )
+    floor = thresholds.EXCITED / 10 * power[1:].max() + 0.03 * ndimage.uniform_filter1d(power, _BLOCK)
     ratio = transform[:-1] * transform[-1].conj() / (power + floor + 1e-300)
     if not hits.size and (lines := _lines(used)).size:
         # Between a periodic force's lines lie only noise and the structure's distortion.
@@ -150,7 +149,7 @@ def _hits(force: Floats) -> np.ndarray:
 
 def _lines(force: Floats) -> np.ndarray:
     """The bins of a periodic force's lines; none for any other force."""
-    power = np.abs(fft.rfft(force * hann(force.size))) ** 2
+    power = fourier.power(force * hann(force.size))
     tops = np.flatnonzero(
         (power == ndimage.maximum_filter1d(power, 3)) & (power > thresholds.EXCITED * power[1:].max())
     )

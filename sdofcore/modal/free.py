@@ -19,23 +19,18 @@ from sdofcore.modal.stretches import Octave, RingDown, Survey, Swing
 class Reading:
     """`rings` read as free, the most telling first. `poles` showed it in one `channel`, the strongest first.
 
-    `unexplained` is what they left of the first, and a free decay may leave what is `allowed`. The channel is
-    `alone` if a larger one shows the same peak and is not free, as a drive is not. A `plausible` reading would pass
-    but for a stronger vibration.
+    `unexplained` is what they left of the first. A `plausible` reading would be free but for a stronger vibration.
+    The channel is `alone` if a larger one shows the same peak and is not free, as a drive is not.
     """
 
     rings: list[RingDown]
     poles: list[Pole]
     unexplained: float
-    allowed: float
+    is_free: bool
+    plausible: bool
     noise: Floats
     channel: int
-    plausible: bool
     alone: bool = False
-
-    @property
-    def is_free(self) -> bool:
-        return self.unexplained < self.allowed
 
     @property
     def fall(self) -> float:
@@ -52,9 +47,7 @@ def free_reading(cleaned: Cleaned, limits: Span, insist: bool = False) -> Readin
     survey, tried = Survey(cleaned), list[Reading]()
     swing_of, random, judged = cache(partial(Swing, survey)), set[float](), set[float]()
     peaks = survey.strongest_peaks(limits)
-    for peak in peaks:
-        if peak.energy in judged:
-            continue
+    for peak in (each for each in peaks if each.energy not in judged):
         pieces = (swing := swing_of(peak)).pieces
         # A stronger vibration that is neither a tone nor repeated knocks speaks for a random force.
         weight = peak.energy / (peak.energy + sum(energy for energy in random if energy > peak.energy))
@@ -63,29 +56,24 @@ def free_reading(cleaned: Cleaned, limits: Span, insist: bool = False) -> Readin
         if len(pieces) > 1 and swing.is_one_knock:
             pieces = [(min(pieces)[0], swing.values.size)]
         # Where knocks overlap, only the whole record resolves the modes that outlast them.
-        rivals = (each for each in peaks if each.channel == peak.channel)
-        overlap = len(pieces) > 1 and any(
-            swing_of(each).overlap > thresholds.OVERLAP
-            for each in rivals
-            if each.energy > thresholds.MINOR * peaks[0].energy
-        )
-        weights = (weight * thresholds.TAIL / 4, thresholds.TAIL / 4) if overlap else (weight, 1.0)
+        least = thresholds.MINOR * peaks[0].energy
+        rivals = (swing_of(each) for each in peaks if each.channel == peak.channel and each.energy > least)
+        overlap = len(pieces) > 1 and any(each.overlap > thresholds.OVERLAP for each in rivals)
+        own = thresholds.OVERLAPPED if overlap else 1.0
         # The largest piece may be a drive, and the next one its free tail.
         for i in range(min(len(pieces), 2)):
-            reading = _reading(survey, swing, [pieces[i], *pieces[:i], *pieces[i + 1 :]], limits, weights, insist)
+            reading = _reading(survey, swing, [pieces[i], *pieces[:i], *pieces[i + 1 :]], limits, own, weight, insist)
             if reading and not _is_fading_source(reading, peak, peaks):
                 tried.append(replace(reading, alone=peak.energy == peaks[0].energy and peak != peaks[0]))
                 good = reading.unexplained < thresholds.CLEAN or (reading.is_free and len(reading.rings) > 1)
                 if good and reading.fall == 1:
                     break
         if passed := [each for each in tried if each.is_free]:
-            return min(
-                passed, key=lambda each: each.unexplained / each.fall**2 * thresholds.CLEANER ** (each is not passed[0])
-            )
+            costs = [each.unexplained / each.fall**2 * thresholds.CLEANER ** bool(i) for i, each in enumerate(passed)]
+            return passed[int(np.argmin(costs))]
         # Trying channel after channel would let one of them pass by chance.
-        if swing.is_random and (
-            overlap or any(each.channel == peak.channel and each.unexplained < 1 for each in tried)
-        ):
+        fitted = any(each.channel == peak.channel and each.unexplained < 1 for each in tried)
+        if swing.is_random and (overlap or fitted):
             judged.add(peak.energy)
     return min((each for each in tried if insist or each.plausible), key=lambda each: each.unexplained, default=None)
 
@@ -93,71 +81,60 @@ def free_reading(cleaned: Cleaned, limits: Span, insist: bool = False) -> Readin
 def _is_fading_source(reading: Reading, peak: Octave, peaks: list[Octave]) -> bool:
     """Whether a brief tail ends a sound with harmonics, as a voice has and a driven oscillator has not."""
     ratios = (max(each.omega / peak.omega, peak.omega / each.omega) for each in peaks if each.channel == peak.channel)
-    harmonic = any(ratio > 1.5 and abs(ratio / round(ratio) - 1) < 3 * thresholds.WANDERING for ratio in ratios)
+    harmonic = any(ratio > 1.5 and abs(ratio / round(ratio) - 1) < thresholds.VOICED for ratio in ratios)
     return harmonic and sum(ring.share for ring in reading.rings) < thresholds.MINOR
 
 
-def _allowed(share: float) -> float:
+def _allowed(share: float, struck: bool = False) -> float:
     """The less of the record is free, the likelier it is that a random force merely let it seem so."""
+    if struck and share > thresholds.MOST:
+        return thresholds.KNOCK_UNEXPLAINED
     tail = thresholds.CLEAN * min(share / thresholds.TAIL + 1e-9, 1) ** 3
     return max(thresholds.MOST_UNEXPLAINED * min(share, 1) ** 3, tail)
 
 
 def _reading(
-    survey: Survey, swing: Swing, pieces: list[tuple[int, int]], limits: Span, weights: Span, insist: bool
+    survey: Survey, swing: Swing, pieces: list[tuple[int, int]], limits: Span, own: float, weight: float, insist: bool
 ) -> Reading | None:
     """The best stretch of the first piece, and the other pieces that its poles explain as well.
 
-    Its share of the vibration counts by the first of the `weights`, or by the second if no stronger one is heeded.
+    Their share of the swing counts by `own`, and beside the record's other vibrations by `weight` as well.
     """
-    weight, alone = weights
     if not (whole := swing.whole(*pieces[0])):
         return None
     others = [ring for piece in pieces[1:] if (ring := swing.whole(*piece))]
     repeats = sum(ring.share for ring in others)
-    from_rest = weight * (whole.share + repeats) > thresholds.MOST and swing.starts_at_rest(*pieces[0])
+    from_rest = own * weight * (whole.share + repeats) > thresholds.MOST and swing.starts_at_rest(*pieces[0])
     struck = from_rest and swing.force_duration(*pieces[0]) < thresholds.KNOCK
     parts = {ring: misfit for ring, misfit in swing.falling(*pieces[0]) if misfit < 1}
     hopes = [*parts.items(), (whole, swing.unpredictable(whole))]
-    if not (struck or insist or any(misfit < 5 * _allowed(alone * (ring.share + repeats)) for ring, misfit in hopes)):
+    if not (struck or insist or any(misfit < 5 * _allowed(own * (ring.share + repeats)) for ring, misfit in hopes)):
         return None
     left, ring, poles = _best_stretch(swing, whole, parts, limits, struck, repeats)
     if not poles:
         return None
-    # A clock that loses frames spoils the phase, and leaves the envelope to show that the swing is free.
-    left = min(
-        [
-            left,
-            *(
-                thresholds.CLEANER**2 * parts[each]
-                for each in parts
-                if each.share > max(0.9 * ring.share, thresholds.MOST)
-            ),
-        ]
-    )
+    # An unsteady clock spoils the phase, and leaves the envelope to show that the swing is free.
+    envelopes = (misfit for part, misfit in parts.items() if part.share > max(0.9 * ring.share, thresholds.MOST))
+    left = min(left, thresholds.ENVELOPE_ONLY * min(envelopes, default=math.inf))
     # Whatever still acted at this start acts at the others.
     delay = 0 if ring in parts else ring.start - whole.start
     others = [replace(each, start=each.start + min(delay, (each.stop - each.start) // 2)) for each in others]
-    alike = [each for each in others if _left_by(poles, swing.samples(each), limits) < thresholds.HOPELESS]
-    share = ring.share + sum(each.share for each in alike)
-    bars = [
-        thresholds.KNOCK_UNEXPLAINED if struck and each * share > thresholds.MOST else _allowed(each * share)
-        for each in weights
-    ]
-    if not struck and thresholds.CLEAN < left < bars[1] and swing.refilled(ring) > thresholds.REFILLED:
-        bars = [0.0, 0.0]
-    return Reading([ring, *alike], poles, left, bars[0], survey.noise, swing.peak.channel, left < bars[1])
+    rings = [ring, *(each for each in others if _left_by(poles, swing.samples(each), limits) < thresholds.HOPELESS)]
+    share = own * sum(each.share for each in rings)
+    plausible = left < _allowed(share, struck)
+    if plausible and not struck and left > thresholds.CLEAN and swing.refilled(ring) > thresholds.REFILLED:
+        plausible = False
+    is_free = plausible and left < _allowed(weight * share, struck)
+    return Reading(rings, poles, left, is_free, plausible, survey.noise, swing.peak.channel)
 
 
 def _best_stretch(
     swing: Swing, whole: RingDown, parts: dict[RingDown, float], limits: Span, struck: bool, repeats: float
 ) -> tuple[float, RingDown, list[Pole]]:
     """Of a piece and its `parts`, the one that leaves least for its share: what it leaves, itself, and its poles."""
-    main = [
-        ring for ring, misfit in parts.items() if ring.share > thresholds.MOST and misfit < thresholds.MOST_UNEXPLAINED
-    ]
     # A recording may be faded out, and a hand or a hammer may still be acting in the first cycles.
-    rings = [whole, *(replace(whole, stop=ring.stop) for ring in main)]
+    main = (ring for ring in parts if ring.share > thresholds.MOST and parts[ring] < thresholds.MOST_UNEXPLAINED)
+    rings = [whole, *(replace(whole, stop=ring.stop) for ring in main if ring.stop > whole.start)]
     starts = [replace(rings[-1], start=whole.start + round(cycles * math.tau / swing.peak.omega)) for cycles in (1, 3)]
     rings += [ring for ring in starts if 6 * (ring.start - whole.start) < ring.stop - whole.start]
     least, best = math.inf, (math.inf, whole, list[Pole]())
@@ -165,11 +142,11 @@ def _best_stretch(
         # A later start loses the modes that die soonest, so it must be cleaner, and far cleaner than a knock or a
         # clean fit. An end that the envelope rejects must be cleaner too, as it is where beats misled the envelope.
         share, later = ring.share + repeats, ring.start > whole.start
-        settled = later and best[0] < (
-            thresholds.KNOCK_UNEXPLAINED if struck and ring not in rings else thresholds.CLEAN
-        )
+        enough = thresholds.KNOCK_UNEXPLAINED if struck and ring not in rings else thresholds.CLEAN
+        settled = later and best[0] < enough
         handicaps = later + 2 * (settled or (ring == whole and rings[-1].stop < whole.stop))
-        lobe = later and least < 1 and 2 * (ring.stop - ring.start) < best[1].stop - best[1].start
+        # One lobe of a beat is cleaner than the whole, and says nothing of either mode.
+        lobe = later and least < 1 and ring.stop - ring.start < thresholds.LASTING * (best[1].stop - best[1].start)
         if lobe or (settled and parts.get(ring, 1) * thresholds.CLEANER > best[0]):
             continue
         left, poles = _fit_free(swing.samples(ring), swing.peak.omega, limits, share > thresholds.MOST)

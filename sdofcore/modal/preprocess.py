@@ -260,7 +260,7 @@ def _despike(channel: Floats, seen: Mask, rng: np.random.Generator) -> int:
             alone = surprise[part] ** 2 > thresholds.SPIKE_SHARE * (errors**2).sum(axis=1)
             # A knock's first instant is as sudden, but the motion after it is far larger than before.
             before, after = (channel[side].var(axis=1) for side in (around[:, order : 2 * order], around[:, -order:]))
-            alone &= after < thresholds.SUDDEN_RISE**2 * before + typical**2
+            alone &= after < thresholds.KNOCK_JUMP * before + typical**2
             spikes[part[alone & seen[around].all(axis=1)]] = True
         if not spikes.any():
             break

@@ -187,7 +187,9 @@ class Swing:
             ring = self._ring(start, last if stop == end else stop, first if start == top else start)
             # A small part that is followed by more motion is one lobe of a beat.
             rises = self.envelope[stop:end].max(initial=0) > thresholds.SUDDEN_RISE * self.envelope[stop - 1]
-            if ring and (max(ring.share, (stop - start) / (last - first)) > thresholds.MOST or not rises):
+            if ring and (
+                ring.share > thresholds.MOST or stop - start > thresholds.LASTING * (last - first) or not rises
+            ):
                 found.append((ring, misfit))
         return found
 
@@ -214,10 +216,10 @@ class Swing:
             left = np.where(rates.min(axis=1) > 0, np.minimum(left, fitted), left)
         share = energy / (size @ size + 1e-30)
         misfit = np.abs(left) / energy * (j - i) / (j - i - 3) + thresholds.NEGLIGIBLE_ENERGY
-        ringing = np.append(0, np.cumsum(np.minimum(size / thresholds.MINOR, 1)))
+        ringing = np.append(0, np.cumsum(np.minimum(size / thresholds.STILL_RINGING, 1)))
         lasting = (ringing[j] - ringing[i]) / (ringing[-1] + 1e-30)
         score = np.log(np.minimum(misfit, 1)) ** 2 * np.sqrt(lasting)
-        score *= fall > thresholds.DEEP_FALL if deep else share * (lasting > thresholds.MOST)
+        score *= fall > thresholds.DEEP_FALL if deep else share * (lasting > thresholds.LASTING)
         if score[best := score.argmax()] <= 0:
             return None
         first, last = i[best], j[best]
@@ -225,7 +227,7 @@ class Swing:
         back = max((last - first) // 3, 1)
         slope = thresholds.FADE * (size[last - 1 - back] - size[last - 1]) / back
         lowest = size[last - 1] / thresholds.FADE - slope * np.arange(1, count - last + 1)
-        if np.all((lowest <= size[last:]) & (size[last:] < thresholds.FADE * size[last - 1] + thresholds.FAINT)):
+        if np.all((lowest <= size[last:]) & (size[last:] < thresholds.FADE * size[last - 1] + 0.01)):
             last = count
         # Whatever was cut off reaches a little further than the blocks show.
         first, last = first + (first > 0), last - (last < count)
@@ -284,7 +286,7 @@ class Swing:
         rows = sliding_window_view(values[crest:stop], order + 1)
         rows = rows[:: len(rows) // _MOST_ROWS + 1]
         gram = rows.conj().T @ rows
-        ridge = (thresholds.NEGLIGIBLE_ENERGY * gram[0, 0].real + 1e-300) * np.eye(order)
+        ridge = (1e-4 * gram[0, 0].real + 1e-300) * np.eye(order)
         whitener = np.append(-np.linalg.solve(gram[:-1, :-1] + ridge, gram[:-1, -1]), 1)
         force = _smoothed(np.abs(np.convolve(values[start:stop], whitener[::-1])[: stop - start]) ** 2, order // 3)
         quiet = _smoothed(force, force.size // 8 + 1).min()

@@ -4,7 +4,7 @@ A half-width is a pole's decay rate ζω, and a gain is a rise in log likelihood
 how long something is computed, or where a search begins, stay beside that code.
 """
 
-# Shares of energy: most of it, a minor part, a faint one, and one that buys nothing.
+# The scale on which every rule weighs a share of energy: most of it, a minor part, a faint one, and next to none.
 MOST, MINOR, FAINT, NEGLIGIBLE_ENERGY = 0.5, 0.1, 0.01, 1e-4
 # Gaussian noise never strays this many deviations.
 BEYOND_NOISE = 7.0
@@ -15,6 +15,8 @@ ABOVE_NOISE = 4.0
 
 # A spike alone makes this share of the prediction errors around it; a knock spreads them.
 SPIKE_SHARE = 0.5
+# It is a knock's first instant if the motion after it has this many times the power of that before.
+KNOCK_JUMP = 9.0
 # This many equal samples in a row, amid lively ones, were not measured.
 STUCK_SAMPLES = 8
 # A rail holds this many times the samples of the level below it. A rounded sine's crest holds at most 2.4 times.
@@ -116,6 +118,8 @@ LOCKED_AMBIENT, LOCKED_DECAY = 0.2, 0.85
 # Distortion with more than this share of its parent's energy is rare, so such a peak must be locked exactly.
 STRONG_HARMONIC, LOCKED_EXACTLY = 0.05, 0.985
 
+# A voice's harmonics, blurred by its wandering pitch, lie within this share of whole multiples.
+VOICED = 0.03
 # A string's first partials lie within this share of whole multiples of its fundamental.
 INHARMONICITY = 0.005
 
@@ -126,6 +130,10 @@ INHARMONICITY = 0.005
 MOST_UNEXPLAINED, KNOCK_UNEXPLAINED, CLEAN, TAIL = 0.06, 0.5, 3e-3, 0.02
 # A force that puts back this share of the motion rules out all but a clean fit. Brief bursts put back 0.3 or more.
 REFILLED = 0.2
+# Knocks that overlap count as this share of the record, so that only a very clean one is free.
+OVERLAPPED = 0.005
+# An envelope shows less than a fit does, so alone it must be this many times cleaner.
+ENVELOPE_ONLY = 9.0
 # A stretch that leaves more than this is not worth a closer fit.
 HOPELESS = 0.5
 # A fall of under this many decay times, over three, counts as that much, so that a barely damped swing can be free.
@@ -153,8 +161,10 @@ ABOVE_FLOOR = 2.0
 LEVEL_DRIVE = 0.5
 # A drift only falls with frequency, so a vibration must stand this far above some lower frequency.
 VALLEY = 1.5
-# With beats the highest crest can come late, so a ring-down begins at the first with this share of its power.
+# A crest with this share of another's power is as high. With beats the highest can come late, so the first such counts.
 FIRST_CREST = 0.7
+# A swing still rings above the first share of its amplitude, and a part of it lasts if it fills the second of that time.
+STILL_RINGING, LASTING = 0.1, 0.5
 # A free tail loses at least this share of its amplitude.
 DEEP_FALL = 0.4
 # No loss speeds up as the swing dies. An envelope whose fall steepens by this factor was faded out or stopped.
@@ -163,7 +173,7 @@ FADE = 1.3
 SAME_DECAY = 1.5
 # A decay rate or a frequency that changes by this share of the rate is seen to change.
 VISIBLE_CHANGE = 0.1
-# The gain that each term of an amplitude law must earn: a chance of 0.5% without it.
+# The gain that each further term of a model must earn: a chance of 0.5% without it.
 LAW_GAIN = 4.0
 # A kind of loss is named only if it moves the envelope by this share. A wide pendulum's geometry does nearly as much.
 LAW_TOLERANCE = 0.015
@@ -172,19 +182,23 @@ LAW_TOLERANCE = 0.015
 
 # A step is at least this share of the largest, and this many times the changes just before it.
 LEAST_STEP, AFTER_CALM = 0.3, 1.7
+# A piece with under this share of the channel's power holds no motion.
+IDLE = 1e-6
 # What comes before a step is left out if it strays by this many deviations, and by this share of the step.
 OUTLIER, START_MISFIT = 3.0, 0.1
 # A step that leaves more than this share is fitted poorly.
 POOR_TRANSIENT = 0.01
 # An oscillator must beat a first-order response by this many variances. Past this ζ they look the same.
 SECOND_POLE, MOST_OVERDAMPED = 25.0, 4.0
-# What rings on top of a step is a mode if it is this many times faster; otherwise it is the step's misfit.
+# One motion is no misfit of another if it is this many times faster.
 FASTER_MODE = 3.0
 
 # Measured forces
 
 # A hammer's pulses hold the first share of their energy in less than the second share of the samples.
 PULSE_ENERGY, PULSE_SHARE = 0.9, 0.01
+# They push one way: their sum is over this share of the sum of their sizes.
+ONE_WAY = 0.5
 # A pulse is what exceeds this share of the highest.
 PULSE_HEIGHT = 0.1
 # A pulse that follows another within this share of the longest wait is the hammer's bounce.

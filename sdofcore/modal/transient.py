@@ -267,7 +267,7 @@ class _Steps:
             else rough.start + _LONGEST // 4 * max(self.rise, _rise_time(self.row[rough.start : end])[0]),
         )
         block = (stop - rough.start) // _POINTS + 1
-        if rough.energy < thresholds.NEGLIGIBLE_ENERGY * rough.values.size * np.nanvar(self.row) / 100:
+        if rough.energy < thresholds.IDLE * rough.values.size * np.nanvar(self.row):
             return None
         if not _has_points(self.row[rough.start : stop], block):
             return None
