@@ -82,7 +82,7 @@ def _is_fading_source(reading: Reading, peak: Octave, peaks: list[Octave]) -> bo
     """Whether a brief tail ends a sound with harmonics, as a voice has and a driven oscillator has not."""
     ratios = (max(each.omega / peak.omega, peak.omega / each.omega) for each in peaks if each.channel == peak.channel)
     harmonic = any(ratio > 1.5 and abs(ratio / round(ratio) - 1) < thresholds.VOICED for ratio in ratios)
-    return harmonic and sum(ring.share for ring in reading.rings) < thresholds.MINOR
+    return harmonic and reading.rings[0].share * len(reading.rings) < thresholds.MINOR
 
 
 def _allowed(share: float, struck: bool = False) -> float:
@@ -105,7 +105,7 @@ def _reading(
     others = [ring for piece in pieces[1:] if (ring := swing.whole(*piece))]
     repeats = sum(ring.share for ring in others)
     from_rest = own * weight * (whole.share + repeats) > thresholds.MOST and swing.starts_at_rest(*pieces[0])
-    struck = from_rest and swing.force_duration(*pieces[0]) < thresholds.KNOCK
+    struck = from_rest and not swing.is_level(*pieces[0]) and swing.force_duration(*pieces[0]) < thresholds.KNOCK
     parts = {ring: misfit for ring, misfit in swing.falling(*pieces[0]) if misfit < 1}
     hopes = [*parts.items(), (whole, swing.unpredictable(whole))]
     if not (struck or insist or any(misfit < 5 * _allowed(own * (ring.share + repeats)) for ring, misfit in hopes)):
@@ -115,7 +115,8 @@ def _reading(
         return None
     # An unsteady clock spoils the phase, and leaves the envelope to show that the swing is free.
     envelopes = (misfit for part, misfit in parts.items() if part.share > max(0.9 * ring.share, thresholds.MOST))
-    left = min(left, thresholds.ENVELOPE_ONLY * min(envelopes, default=math.inf))
+    if (alone := thresholds.ENVELOPE_ONLY * min(envelopes, default=math.inf)) < thresholds.MOST_UNEXPLAINED:
+        left = min(left, alone)
     # Whatever still acted at this start acts at the others.
     delay = 0 if ring in parts else ring.start - whole.start
     others = [replace(each, start=each.start + min(delay, (each.stop - each.start) // 2)) for each in others]

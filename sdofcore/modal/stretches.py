@@ -111,9 +111,13 @@ class Swing:
     @cached_property
     def is_random(self) -> bool:
         """Whether it comes and goes over many cycles, as neither a drive nor a drift does."""
-        sample = self.envelope[:: self.envelope.size // _MOST_ROWS + 1]
+        return not self.is_level(0, self.envelope.size) and self.power.size > _BEAT_CYCLES * self.cycle
+
+    def is_level(self, first: int, last: int) -> bool:
+        """Whether most of a piece's energy comes at one level, as that of a source which is switched on and off."""
+        sample = self.envelope[first : last : (last - first) // _MOST_ROWS + 1]
         low, high = np.quantile(sample, [0.25, 0.75], weights=sample + 1e-300, method="inverted_cdf")
-        return low <= thresholds.LEVEL_DRIVE * high and self.power.size > _BEAT_CYCLES * self.cycle
+        return bool(low > thresholds.LEVEL_DRIVE * high)
 
     def samples(self, ring: RingDown) -> Floats:
         """In units of the channel's noise."""

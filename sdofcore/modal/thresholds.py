@@ -163,7 +163,7 @@ LEVEL_DRIVE = 0.5
 VALLEY = 1.5
 # A crest with this share of another's power is as high. With beats the highest can come late, so the first such counts.
 FIRST_CREST = 0.7
-# A swing still rings above the first share of its amplitude, and a part of it lasts if it fills the second of that time.
+# A swing still rings above the first share of its amplitude, and a part lasts if it fills the second of that time.
 STILL_RINGING, LASTING = 0.1, 0.5
 # A free tail loses at least this share of its amplitude.
 DEEP_FALL = 0.4
