@@ -46,8 +46,8 @@ def client():
 @pytest.fixture
 def undisturbed(batch, monkeypatch):
     """A batch's arguments, and the table that it gives in one process."""
-    save("in/long.csv", vibration(duration=480))
-    for seed in range(4):
+    save("in/long.csv", vibration(duration=200))
+    for seed in range(2):
         save(f"in/short{seed}.csv", vibration(4, 11, duration=40, seed=seed))
     Path("in/bad.csv").write_text("rubbish")
     batch("in", "--every", "40", out="undisturbed.csv")
@@ -61,7 +61,7 @@ def lines():
 
 @contextmanager
 def midway(*arguments, before):
-    """The command, once it has fitted something. It fits no window from the time `before` on until the block ends.
+    """The command, once it has fitted something. It fits no window from the time `before` on while there is a `GATE`.
 
     None of its processes may outlive it.
     """
@@ -74,7 +74,6 @@ def midway(*arguments, before):
             wait_until(lambda: lines() > known)
             children = run.children()
             yield run
-            GATE.unlink()
             # The children hold standard error open too, so this also waits for them.
             assert "Traceback" not in run.communicate(timeout=PATIENCE)[1]
             wait_until(lambda: not any(map(is_alive, children)))
@@ -86,19 +85,20 @@ def midway(*arguments, before):
 def test_signals_and_a_killed_worker_lose_and_repeat_no_row(undisturbed, capsys):
     arguments, table = undisturbed
     arguments += ["--workers", "2"]
-    with midway(*arguments, before=120) as run:
+    with midway(*arguments, before=80) as run:
         os.killpg(run.pid, signal.SIGINT)  # as Ctrl-C does
     assert run.returncode == 130
-    with midway(*arguments, before=280) as run:
+    with midway(*arguments, before=120) as run:
         run.suspend()
         assert main(arguments) == 1
         assert "another run is writing" in capsys.readouterr().err
         run.kill()
     assert lines() < table.count(b"\n")
-    with midway(*arguments, before=440) as run:
+    with midway(*arguments, before=160) as run:
         workers = [child for child in run.children() if "popen_loky" in "".join(child.cmdline())]
         assert len(workers) == 2
         workers[0].kill()
+        GATE.unlink()
     assert OUT.read_bytes() == table
 
 
@@ -138,8 +138,9 @@ def test_dask_gives_the_same_table_though_a_worker_is_killed(undisturbed, client
     arguments, table = undisturbed
     wait_until(lambda: len(client.nthreads()) == 2)
     worker, _ = client.run(os.getpid).values()
-    with midway(*arguments, "--scheduler", client.scheduler.address, before=440):
+    with midway(*arguments, "--scheduler", client.scheduler.address, before=160):
         os.kill(worker, signal.SIGKILL)
+        GATE.unlink()
     assert OUT.read_bytes() == table
 
 
