@@ -39,6 +39,13 @@ def square_wave(rng):
     return one(np.column_stack([force, values])[500:], 1000.0, (frequency, zeta))
 
 
+def ringing_square_wave(rng):
+    """Each edge comes while the last one still rings."""
+    zeta, half = rng.uniform(0.008, 0.03), 40 * rng.uniform(6, 12)
+    values = driven(signal.square(np.pi * (np.arange(8000) / half + rng.random())), 1000, zeta, 4e4)
+    return one(noisy(rng, values[-round(5 * half) :], 0.01), 4e4, (1000, zeta))
+
+
 def first_order(rng):
     times = np.arange(rng.integers(500, 5000)) - rng.integers(300)
     values = 1 - np.exp(-np.maximum(times, 0) / rng.uniform(10, 60))
@@ -224,6 +231,7 @@ SITUATIONS = {
     "a step, ζ 0.4 to 1": lambda rng: step(rng, (0.4, 1)),
     "a step, ζ 1 to 2": lambda rng: step(rng, (1, 2)),
     "a square wave": square_wave,
+    "a square wave that still rings": ringing_square_wave,
     "a first-order step": first_order,
     "three cycles": lambda rng: short_swing(rng, (3, 3.5), (0.01, 0.1)),
     "five to nine cycles, barely damped": lambda rng: short_swing(rng, (5, 9), (0.002, 0.005)),

@@ -53,12 +53,12 @@ def free_reading(cleaned: Cleaned, limits: Span, insist: bool = False) -> Readin
         weight = peak.energy / (peak.energy + sum(energy for energy in random if energy > peak.energy))
         if swing.is_random and (len(pieces) < 3 or not swing.starts_at_rest(*pieces[0])):
             random.add(peak.energy)
-        if len(pieces) > 1 and swing.is_one_knock:
+        if len(pieces) > 1 and not swing.edges.size and swing.is_one_knock:
             pieces = [(min(pieces)[0], swing.values.size)]
         # Where knocks overlap, only the whole record resolves the modes that outlast them.
         least = thresholds.MINOR * peaks[0].energy
         rivals = (swing_of(each) for each in peaks if each.channel == peak.channel and each.energy > least)
-        overlap = len(pieces) > 1 and any(each.overlap > thresholds.OVERLAP for each in rivals)
+        overlap = len(pieces) > 1 and not swing.edges.size and any(each.overlap > thresholds.OVERLAP for each in rivals)
         own = thresholds.OVERLAPPED if overlap else 1.0
         # The largest piece may be a drive, and the next one its free tail.
         for i in range(min(len(pieces), 2)):

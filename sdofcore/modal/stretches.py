@@ -127,6 +127,21 @@ class Swing:
         return float((self._arrived[last] - self._arrived[max(first, 0)]) / (self._arrived[-1] + 1e-300))
 
     @cached_property
+    def edges(self) -> np.ndarray:
+        """The places just before and after the swing's middle steps to another level, as under a square wave."""
+        period = math.tau / self.peak.omega
+        cycle = round(period / (block := max(round(period / 16), 1)))
+        level = ndimage.uniform_filter1d(block_means(self.cleaned.values[self.peak.channel], block), cycle)
+        change = np.pad(np.abs(level[cycle:] - level[:-cycle])[cycle // 2 : -cycle // 2], cycle)
+        tops = np.flatnonzero((change == ndimage.maximum_filter1d(change, 3 * cycle)) & (change > change.max() / 2))
+        if not 1 < tops.size < _MOST_PIECES or change.max() < thresholds.LEAST_STEP * math.sqrt(self.envelope.max()):
+            return tops[:0]
+        # After a knock the middle comes back, and a drift goes on.
+        held = np.abs(np.diff([np.median(part) for part in np.split(level, tops)])) / change[tops]
+        tops = tops[: tops.size * np.all(np.abs(held - 1) < thresholds.HELD_LEVEL)]
+        return np.round(np.append(tops - cycle / 3, tops + cycle / 3) * block / self.step).astype(int)
+
+    @cached_property
     def pieces(self) -> list[tuple[int, int]]:
         """The places between gaps and sudden changes, from the most telling."""
         swing, cycle, envelope = self.values, self.cycle, self.envelope
@@ -139,7 +154,9 @@ class Swing:
         usual[-_FEWEST_CYCLES * cycle :] = np.inf
         onsets = runs(_risen(envelope, cycle, least) | _risen(surprise, cycle, usual))[:, 0]
         gaps = np.round(runs(~self.cleaned.seen) / self.step).astype(int).ravel()
-        cuts = np.unique(np.clip([0, *onsets, *gaps, swing.size], 0, swing.size)).tolist()
+        cuts = np.unique(
+            np.clip([0, *(self.edges if self.edges.size else onsets), *gaps, swing.size], 0, swing.size)
+        ).tolist()
         pieces = [(first, last) for first, last in pairwise(cuts) if last - first > _FEWEST_CYCLES * cycle]
         pieces = sorted(pieces, key=lambda piece: -self.share(*piece))[:_MOST_PIECES]
         pieces = [each for each in pieces if self.share(*each) > thresholds.FAINT]

@@ -182,6 +182,8 @@ LAW_TOLERANCE = 0.015
 
 # A step is at least this share of the largest, and this many times the changes just before it.
 LEAST_STEP, AFTER_CALM = 0.3, 1.7
+# A square wave's levels differ by the height of the edge between them, to within this share.
+HELD_LEVEL = 0.25
 # A piece with under this share of the channel's power holds no motion.
 IDLE = 1e-6
 # What comes before a step is left out if it strays by this many deviations, and by this share of the step.
