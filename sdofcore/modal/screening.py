@@ -78,16 +78,18 @@ def later_objections(
     """What speaks against a peak once all `peaks` are fitted. `strongest` is the most energy of any peak or line,
     and `unexplained` is what they all leave of the record's."""
     pole, mode = peaks[peak], peak.mode
-    near = (
-        height(total, each, bins)
-        for each in peaks.values()
+    own = height(total, pole, bins)
+    near = {
+        other: height(total, each, bins)
+        for other, each in peaks.items()
         if pole.apart(each, bins.resolution) < thresholds.SEARCH_REACH
-    )
+    }
+    edge = max((near[other] for other in near if Doubt.FILTER_EDGE in other.objections), default=0.0)
     cut_off = any(side and side[-1] < thresholds.CUT_SKIRT for side in _skirts(pole, total, bins))
     tones = sum(abs(line.centre / pole.centre - 1) < thresholds.WANDERING for line in lines)
     if abs(pole.s) * (1 + pole.zeta) > math.pi:
         return [Doubt.PAST_NYQUIST]
-    if cut_off and thresholds.STRONGER * height(total, pole, bins) < max(near):
+    if own < thresholds.STRONGER * edge or (cut_off and thresholds.STRONGER * own < max(near.values())):
         return [Doubt.PASS_BAND]
     if pole.zeta < thresholds.NARROW and tones > 1:
         return [Doubt.TONE_CLUSTER]

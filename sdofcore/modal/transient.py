@@ -193,7 +193,9 @@ def find_transient(cleaned: Cleaned, limits: Span, insist: bool = False) -> Tran
 def _allowed(motion: Motion) -> float:
     """A random force can mimic a motion that is cut short, and a drift one that never swings back."""
     fall = motion.rate * (motion.stop - motion.start) / 3
-    if fall < 1 and motion.cycles < thresholds.FEWEST_CYCLES:
+    # A fit can follow a random walk's course, but not its steps.
+    left, steps = (np.diff(block_means(each, each.size // 48 + 1)) for each in (motion.residual, motion.values))
+    if motion.cycles < thresholds.FEWEST_CYCLES and (fall < 1 or left @ left > thresholds.HOPELESS * (steps @ steps)):
         return 0.0
     return thresholds.MOST_UNEXPLAINED * min(max(fall, thresholds.SLIGHT_FALL), 1) ** 2
 

@@ -37,6 +37,11 @@ def test_noise_and_sines_hold_no_mode(kind):
     assert "No modes" in str(results[0])
 
 
+@pytest.mark.parametrize(("kind", "seed"), [("a random walk", 203), ("band-passed noise", 208)])
+def test_noise_that_happens_to_look_like_a_step_or_a_peak_holds_no_mode(kind, seed):
+    assert identify(Record(NO_MODE[kind](np.random.default_rng(seed)), RATE)).modes == ()
+
+
 @pytest.mark.parametrize(
     "spoil",
     [

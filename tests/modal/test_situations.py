@@ -23,6 +23,17 @@ def test_exactly_the_true_modes_are_found(name):
 
 
 @pytest.mark.parametrize(
+    ("name", "seed"),
+    [("a burst that rises in 0.2 s", 24), ("a beep", 9), ("driven, then free", 4), ("handled before and after", 14)],
+)
+def test_a_force_that_happens_to_look_like_a_free_fall_does_not_mislead(name, seed):
+    case = SITUATIONS[name](RNG(seed))
+    right, held = judge(case, identify(case.record))
+    assert right
+    assert np.all(held)
+
+
+@pytest.mark.parametrize(
     "name", ["a step, ζ 1 to 2", "three cycles", "coupled pendulums", "a pendulum with its height"]
 )
 def test_a_few_samples_or_the_order_of_channels_change_nothing(name):
