@@ -128,8 +128,8 @@ INHARMONICITY = 0.005
 # A free fit of the whole record may leave the first share of its energy, over the square of its fall; after a knock,
 # the second. A fit that leaves less than the third is free however little of the record it holds, down to the last.
 MOST_UNEXPLAINED, KNOCK_UNEXPLAINED, CLEAN, TAIL = 0.06, 0.5, 3e-3, 0.02
-# A force that puts back this share of the motion rules out all but a clean fit. Brief bursts put back 0.3 or more.
-REFILLED = 0.2
+# A force that puts back this share of the motion rules out all but a clean fit. Real decays seem to get up to 0.08.
+REFILLED = 0.11
 # Knocks that overlap count as this share of the record, so that only a very clean one is free.
 OVERLAPPED = 0.005
 # An envelope shows less than a fit does, so alone it must be this many times cleaner.
