@@ -19,8 +19,9 @@ from sdofcore.modal.stretches import Octave, RingDown, Survey, Swing
 class Reading:
     """`rings` read as free, the most telling first. `poles` showed it in one `channel`, the strongest first.
 
-    `unexplained` is what they left of the first. A `plausible` reading would be free but for a stronger vibration.
-    The channel is `alone` if a larger one shows the same peak and is not free, as a drive is not.
+    `unexplained` is what they left of the first. A `plausible` reading would be free but for a stronger vibration,
+    or but for seeming `pushed` on its way. The channel is `alone` if a larger one shows the same peak and is not
+    free, as a drive is not.
     """
 
     rings: list[RingDown]
@@ -28,6 +29,7 @@ class Reading:
     unexplained: float
     is_free: bool
     plausible: bool
+    pushed: bool
     noise: Floats
     channel: int
     alone: bool = False
@@ -123,10 +125,9 @@ def _reading(
     rings = [ring, *(each for each in others if _left_by(poles, swing.samples(each), limits) < thresholds.HOPELESS)]
     share = own * sum(each.share for each in rings)
     plausible = left < _allowed(share, struck)
-    if plausible and not struck and left > thresholds.CLEAN and swing.refilled(ring) > thresholds.REFILLED:
-        plausible = False
-    is_free = plausible and left < _allowed(weight * share, struck)
-    return Reading(rings, poles, left, is_free, plausible, survey.noise, swing.peak.channel)
+    pushed = plausible and not struck and left > thresholds.CLEAN and swing.refilled(ring) > thresholds.REFILLED
+    is_free = left < _allowed(weight * share, struck) and not pushed
+    return Reading(rings, poles, left, is_free, plausible, pushed, survey.noise, swing.peak.channel)
 
 
 def _best_stretch(

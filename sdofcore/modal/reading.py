@@ -39,10 +39,10 @@ def fit_unforced(record: Record, cleaned: Cleaned, limits: Span, kind: str | Non
     if not (found and (found.tones or insist)):
         found = fit_ambient(record, cleaned, limits, progress)
     known = [peak for peak in found.peaks if peak.is_mode and peak.mode.zeta_error < thresholds.UNKNOWN_DAMPING / 2]
-    if reading and not (reading.is_free or insist or known):
-        # The stronger vibration holds no mode, so it was no sign of a random force.
-        weaker = fit_decays(record, cleaned, reading, limits, progress)
-        found = weaker if weaker.has_modes else found
+    if reading and not (reading.is_free or insist or known or (reading.pushed and found.has_modes)):
+        # What spoke for a random force has led to no mode.
+        free = fit_decays(record, cleaned, reading, limits, progress)
+        found = free if free.has_modes else found
     return _with_steady(record, cleaned, found, transient)
 
 
