@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from scipy import fft, ndimage
+from scipy import fft
 
 from sdofcore._numerics.arrays import Floats, Mask
 from sdofcore.modal import thresholds
@@ -15,6 +16,8 @@ from sdofcore.modal.search import MOST_POLES, Pole, Span, penalty
 # Convolved with this, blocks give the sums of a flank: four of them, one away from a peak of two.
 _FLANK = np.array([0.0, 0, 1, 1, 1, 1, 0, 0])
 _MOST_CHANNELS_ALONE, _MOST_SKIRTS = 8, 8
+# Below this share of the highest line, a window's own leakage makes the floor.
+_DEEPEST = 1e-7
 
 
 def ambient_peaks(bins: Bins, weights: Floats, total: Floats) -> list[Pole]:
@@ -118,29 +121,28 @@ def ringing_peaks(values: Floats, lengths: Sequence[int], limits: Span) -> list[
 
     A line is highest in the window that matches its life, and stands out best there.
     """
-    found: list[tuple[float, Pole]] = []
+    found: dict[Pole, float] = {}
     for length in lengths:
         # A quick rise and a slow fall keep a strong line's leakage off the weak ones, and lose little of either.
         phase = (np.arange(length, dtype=np.float32) + 0.5) / length
         window = (np.sin(np.pi / 2 * np.minimum(8 * phase, 1)) * np.cos(np.pi / 2 * phase)) ** 2
         transform = fft.rfft(values[:, :length].astype(np.float32) * window, norm="ortho")
         power, step = (transform.real**2 + transform.imag**2).sum(axis=0).astype(float), math.tau / length
-        floor = _running_median(power) + power.max() * thresholds.DYNAMIC_RANGE / 100
+        floor = _running_median(power) + power.max() * _DEEPEST
         tops = 1 + np.flatnonzero((power[1:-1] > power[:-2]) & (power[1:-1] >= power[2:]))
         tops = tops[(power[tops] > penalty(power.size, 0) * floor[tops]) & (tops > 1)]
         tops = tops[(tops * step >= limits[0]) & (tops * step <= limits[1])]
         for top in tops[np.argsort(-power[tops])][:MOST_POLES]:
             first, last = _extent(power, top, top, power[top] / 10, power[top])
             pole = Pole(complex(-2 / length, (first + last) / 2 * step), sweep=max(last - first - 4, 0) / 2 * step)
-            same = [i for i, (_, other) in enumerate(found) if pole.apart(other, step / 2) < 1.5]
+            same = [other for other in found if pole.apart(other, step / 2) < 1.5]
             if not same:
-                found.append((float(power[top]), pole))
-            elif len(same) == 1 and power[top] > found[same[0]][0] and found[same[0]][1].width < pole.width:
+                found[pole] = power[top]
+            elif len(same) == 1 and power[top] > found[old := same[0]]:
                 # The longer window told the frequency better; this one tells the decay.
-                old = found[same[0]][1]
-                found[same[0]] = float(power[top]), Pole(complex(pole.s.real, old.centre), sweep=old.sweep)
-    found.sort(key=lambda each: -each[0])
-    return [pole for height, pole in found if height > found[0][0] * thresholds.DYNAMIC_RANGE / 10]
+                del found[old]
+                found[replace(old, s=complex(pole.s.real, old.centre))] = power[top]
+    return sorted(found, key=lambda pole: -found[pole])
 
 
 def _running_median(power: Floats) -> Floats:
@@ -150,8 +152,7 @@ def _running_median(power: Floats) -> Floats:
         edges.append(edges[-1] + max(64, edges[-1] // 16))
     parts = (power[max(min(a, power.size - 32), 0) : b : max((b - a) // 100, 1)] for a, b in pairwise(edges))
     medians = [np.partition(part, part.size // 2)[part.size // 2] for part in parts]
-    lowest = ndimage.minimum_filter1d(medians, 3, mode="nearest")
-    return np.repeat(np.sqrt(lowest * medians), np.diff(edges))[: power.size]
+    return np.repeat(medians, np.diff(edges))[: power.size]
 
 
 def _extent(power: Floats, first: int, last: int, low: float, high: float) -> tuple[int, int]:

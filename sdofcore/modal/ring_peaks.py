@@ -10,6 +10,7 @@ from scipy import special
 from sdofcore._numerics.arrays import Floats
 from sdofcore._numerics.progress import Progress
 from sdofcore.modal import backbone, findings, thresholds, uncertainty
+from sdofcore.modal.backbone import OMEGA, VISCOUS
 from sdofcore.modal.doubts import Doubt
 from sdofcore.modal.findings import Peak
 from sdofcore.modal.results import Backbone, Curve, Estimate, Mode, Tone
@@ -65,9 +66,8 @@ def describe(
 def summed_power(stretch: Stretch, scales: Floats, rate: float) -> tuple[Floats, float]:
     """The spectral density summed over the channels, and the step of its frequencies."""
     rows = stretch.transform(stretch.lengths[0])[: scales.size]
-    return (scales / scales.max()) ** 2 @ np.abs(rows) ** 2 * findings.density_unit(
-        scales, rate
-    ), rate / stretch.lengths[0]
+    weights = (scales / scales.max()) ** 2 * findings.density_unit(scales, rate)
+    return weights @ np.abs(rows) ** 2, rate / stretch.lengths[0]
 
 
 def tone_of(fit: RingFit, index: int, scales: Floats, rate: float) -> Tone:
@@ -81,50 +81,42 @@ def tone_of(fit: RingFit, index: int, scales: Floats, rate: float) -> Tone:
 
 def _seen_again(pole: Pole, fit: RingFit | None, index: int | None, rate: float) -> Estimate | None:
     """The estimate from another stretch, if that plainly shows the same pole."""
-    if fit is None or index is None or not fit.falls(index) or _peak_fault(fit, index):
+    if fit is None or index is None or not fit.falls(index):
         return None
     near = abs(fit.poles[index].centre - pole.centre) < pole.width + 1.5 * pole.sweep + fit.band.step
     return _estimate(fit, index, rate)[0] if near else None
 
 
-def _peak_fault(fit: RingFit, index: int) -> Doubt | None:
-    own, left, usual, count = fit.near(index)
-    if own < (thresholds.CLEARANCE - 1) * max(usual * count, left):
-        return Doubt.FAINT
-    # Under a force, other forces and the structure's nonlinearity also shake the mode, and leave a misfit at its peak.
-    misfits = fit.band.stretch.force is None and left - usual * count > thresholds.MOST_MISFIT * own
-    return Doubt.NO_OSCILLATOR if misfits else None
-
-
 def _objections(fit: RingFit, index: int, energies: Mapping[Pole, float]) -> list[Doubt]:
     """What keeps a pole from being a mode. `energies` are those of all the stretch's poles."""
     pole, stretch, strongest = fit.poles[index], fit.band.stretch, max(energies.values())
-    if energies[pole] < thresholds.DYNAMIC_RANGE * strongest:
+    # Rattles and sidebands gather by a strong mode, while true higher modes fall away with frequency.
+    octave = (
+        each for other, each in energies.items() if stretch.force is None and 0.5 < other.centre / pole.centre < 2
+    )
+    if energies[pole] < max(thresholds.DYNAMIC_RANGE * strongest, thresholds.RATTLE * max(octave, default=0.0)):
         return [Doubt.ARTEFACT]
+    own, left, usual, count = fit.near(index)
     # A ring-down was chosen for how well its strongest pole fits, so that one is the answer, whatever its doubts.
-    if (fault := _peak_fault(fit, index)) and (energies[pole] < strongest or stretch.force is not None):
-        return [fault]
-    if energies[pole] < thresholds.MINOR * strongest and pole.zeta > thresholds.BROAD and stretch.force is None:
-        return [Doubt.WEAK_AND_BROAD]
+    is_answer = energies[pole] == strongest and stretch.force is None
+    if own < (thresholds.CLEARANCE - 1) * max(usual * count, left) and not is_answer:
+        return [Doubt.FAINT]
 
-    def height(of: Pole, at: Pole = pole) -> float:
-        """Of one pole's own peak, at another's frequency."""
+    def height(of: Pole) -> float:
+        """Of one pole's own peak, at this one's frequency."""
         width = max(of.width, stretch.resolution / 2)
-        return energies[of] * width / (width**2 + max(abs(of.centre - at.centre) - of.sweep, 0) ** 2)
+        return energies[of] * width / (width**2 + max(abs(of.centre - pole.centre) - of.sweep, 0) ** 2)
 
     reach = max(2 * REACH, thresholds.SURROUNDINGS / pole.zeta)
     stronger = [other for other, energy in energies.items() if energy > energies[pole]]
-    # A steady drive has no flank, and the oscillator that it drives is close by.
-    falling = (other for other in stronger if -other.s.real * stretch.lengths[0] > thresholds.LEAST_FALL)
-    far_stronger = [other for other in falling if energies[other] > thresholds.STRONGER * energies[pole]]
-    if any(
-        abs(other.centre - pole.centre) < reach * pole.width and height(pole) < thresholds.CLEARANCE * height(other)
-        for other in far_stronger
-    ):
-        return [Doubt.FLANK]
-    near = (other for other in far_stronger if pole.apart(other, stretch.resolution) < thresholds.SEARCH_REACH)
-    if fit.is_poor(index) and any(height(other, other) > thresholds.STRONGER * height(pole) for other in near):
-        return [Doubt.ECHO]
+    for other in stronger:
+        # A steady drive has no flank, and the oscillator that it drives is close by.
+        falls = -other.s.real * stretch.lengths[0] > thresholds.LEAST_FALL
+        covers = abs(other.centre - pole.centre) < reach * pole.width and height(pole) < thresholds.CLEARANCE * height(
+            other
+        )
+        if falls and covers and energies[other] > thresholds.STRONGER * energies[pole]:
+            return [Doubt.FLANK]
     wide = energies[pole] < thresholds.MINOR * strongest and stretch.band([pole], reach)
     if wide and RingFit(wide, [pole], stronger, steps=0).is_in_reverberation():
         return [Doubt.REVERBERATION]
@@ -136,8 +128,8 @@ def _refit(stretch: Stretch, poles: Sequence[Pole], held: Sequence[Pole], reach:
     if not (band := stretch.band(poles, reach, brief=True)):
         return None
     fit = RingFit(band, poles, held)
-    for index in range(len(poles)):
-        fit = fit.bent(index) if reach == REACH and fit.may_bend(index) else fit
+    for index in range(len(poles)) if reach == REACH else ():
+        fit = fit.bent(index)
     kept = all(
         new.apart(old, band.step) < 1 and new.on_scale_of(old, stretch.resolution) and new.zeta < thresholds.MOST_ZETA
         for new, old in zip(fit.poles, poles, strict=True)
@@ -163,13 +155,6 @@ def _peak(
     rate, hertz, chosen = record.sample_rate, record.sample_rate / math.tau, ladder.index(fit)
     estimates, correlations = zip(*(_estimate(each, index, rate) for each in ladder), strict=True)
     each = [uncertainty.widened(estimates[chosen], estimates[:chosen] + estimates[chosen + 1 :]), *others]
-    if len(seen := [single for single in each if single]) > 2:
-        # A knock on the sensor itself rings near the mode, but not within its peak.
-        usual, zeta = np.median([(single.frequency, single.zeta) for single in seen], axis=0)
-        each[1:] = [
-            single if single and abs(single.frequency / usual - 1) < 2 * zeta + 3 * single.frequency_error else None
-            for single in each[1:]
-        ]
     best, scattered = uncertainty.pooled([single for single in each if single])
     best = uncertainty.realistic(best)
     doubts = [Doubt.DECAYS_DISAGREE] if scattered else []
@@ -180,15 +165,10 @@ def _peak(
     moved = best.zeta != estimates[chosen].zeta
     shown_bands = ([bands[chosen]], [best], 0) if moved else (bands, estimates, chosen)
     curve = _backbone(fit, index, best, scales, rate) if fit.band.stretch.force is None else None
-    if curve and scattered and len(seen) > 2:
-        # One decay's law does not hold for the others.
-        curve = Backbone.level(curve.amplitude, best)
-    elif curve:
+    if curve:
         # Which amplitude is the middle one depends a little on where the record ends.
-        near = replace(
-            best, frequency=curve.frequency[_BACKBONE_POINTS // 2 + 2], zeta=curve.zeta[_BACKBONE_POINTS // 2 + 2]
-        )
-        best = uncertainty.widened(best, [near])
+        beside = _BACKBONE_POINTS // 2 + 2
+        best = uncertainty.widened(best, [replace(best, frequency=curve.frequency[beside], zeta=curve.zeta[beside])])
     if curve and max(ends := np.quantile(curve.zeta, [0.1, 0.9])) > 2 * min(ends):
         doubts.append(Doubt.VARIES)
     order = np.argsort([start for start, _ in spans])
@@ -219,14 +199,13 @@ def _curve(fit: RingFit, index: int, weights: Floats, scales: Floats, rate: floa
     distance = np.arcsinh((band.omega - pole.centre) / (2 * (pole.width + pole.sweep + band.step)))
     starts = np.unique(np.searchsorted(distance, np.linspace(distance[0], distance[-1], _CURVE_POINTS, endpoint=False)))
     counts, channel = np.diff(starts, append=distance.size), int((weights * np.abs(model).max(axis=1)).argmax())
-    along = (fit.residual[channel] * np.exp(-1j * np.angle(model[channel]))).real * np.sqrt(
-        2 * np.repeat(counts, counts)
-    )
+    along = (fit.residual[channel] * np.exp(-1j * np.angle(model[channel]))).real
     # Not the mean, which a misfit at the peak would raise far above the noise.
     floor = np.quantile(np.abs(fit.residual) ** 2, 0.3, axis=1, keepdims=True) / -math.log(0.7)
     unit = weights**2 * findings.density_unit(scales, rate)
     rows = [band.omega * rate / math.tau, unit @ np.abs(measured) ** 2, unit @ (np.abs(model) ** 2 + floor), along]
     means = np.add.reduceat(rows, starts, axis=1) / counts
+    means[3] *= np.sqrt(2 * counts)
     # Several hits comb the force's spectrum, so the response is shown as an even force of that power would make it.
     force = np.add.reduceat(np.abs(band.inputs[-1]) ** 2, starts) / counts + 1e-300
     means[1:3] *= force.mean() / np.maximum(force, thresholds.EXCITED * force.mean())
@@ -237,7 +216,7 @@ def _backbone(fit: RingFit, index: int, estimate: Estimate, scales: Floats, rate
     pole, problem, noise = fit.poles[index], fit.linearised(index), fit.noise(index)
     lowest = pole.law.lowest if pole.law else max(math.exp(-pole.width * fit.band.stretch.lengths[0]), 0.03)
     amplitude = np.linspace(lowest, 1, _BACKBONE_POINTS)
-    terms = pole.law.terms if pole.law else (backbone.VISCOUS, backbone.OMEGA)
+    terms = pole.law.terms if pole.law else (VISCOUS, OMEGA)
     parameters = pole.parameters
     poles = backbone.pole_at(parameters, amplitude)
     frequency, zeta = np.abs(poles) * rate / math.tau, np.abs(poles.real / poles)
@@ -245,18 +224,14 @@ def _backbone(fit: RingFit, index: int, estimate: Estimate, scales: Floats, rate
     shift = estimate.frequency / (abs(pole.s) * rate / math.tau)
     # Carrying the curve on to no amplitude is as doubtful as one more term would make it.
     richer = (*terms, terms[-1] + 1) if terms[-1] + 1 < backbone.TERMS else terms
-    other = problem.solve(richer if richer != terms else terms[:-1])[0][backbone.OMEGA]
-    variance = (
-        problem.covariance(richer)[backbone.OMEGA, backbone.OMEGA] * noise / 2
-        + (other - parameters[backbone.OMEGA]) ** 2
-    )
-    small = math.hypot(parameters[backbone.OMEGA], parameters[backbone.VISCOUS])
+    other = problem.solve(richer if richer != terms else terms[:-1])[0][OMEGA]
+    omega, viscous = parameters[OMEGA], parameters[VISCOUS]
+    variance = problem.covariance(richer)[OMEGA, OMEGA] * noise / 2 + (other - omega) ** 2
     # The law is averaged over a cycle, which leaves out a shift of the order of ζ² for any loss but the viscous one.
-    variance += (
-        (small * min(zeta.max(), 4 * np.median(zeta)) ** 2 - parameters[backbone.VISCOUS] ** 2 / small) / 2
-    ) ** 2
+    small = math.hypot(omega, viscous)
+    variance += (small * min(zeta.max(), 4 * np.median(zeta)) ** 2 - viscous**2 / small) ** 2 / 4
     # A step beyond the smallest swing that is within its own doubt is not taken.
-    smallest = math.hypot(poles[0].imag, parameters[backbone.VISCOUS])
+    smallest = math.hypot(poles[0].imag, viscous)
     if (beyond := (small - smallest) ** 2) < 4 * variance:
         small, variance = smallest, variance + beyond / 4
     energy = float(np.sum(np.abs(fit.own(index)) ** 2))

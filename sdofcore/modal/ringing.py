@@ -21,13 +21,13 @@ from sdofcore._numerics.least_squares import DampedSteps
 from sdofcore.modal import backbone, thresholds
 from sdofcore.modal.backbone import OMEGA, TERMS, VISCOUS, Law, Linearised
 from sdofcore.modal.preprocess import NOISE_FLOOR
-from sdofcore.modal.search import Pole, Span, penalty
+from sdofcore.modal.search import Pole, Span, penalty, resonates
 
 REACH = 1.5 * thresholds.SEARCH_REACH
 # After this many decay times a pole has under a millionth of its energy left, so no more samples are transformed.
 _LIFE = 7
 _SHORTEST, _MOST_HELD, _MOST_STEPS, _TRIAL_STEPS = 128, 8, 20, 8
-_MOST_BINS = 400
+_MOST_BINS, _FEW_LINES, _MOST_LAWS = 400, 5, 3
 _LINEAR = (VISCOUS, OMEGA)
 _BENDS = np.setdiff1d(range(TERMS), _LINEAR)
 
@@ -67,21 +67,15 @@ class Stretch:
 
         If `brief`, a wide band takes fewer samples still, which bounds the work on poles of very different widths.
         """
-        life = _LIFE / max(min(pole.width / (1 + 2 * bool(pole.law)) for pole in poles), 1e-300)
-        enough = [length for length in self.lengths if length >= life and not whole and self.force is None]
-        length = min(enough, default=self.lengths[0])
-        if brief and self.force is None:
-            wide = np.ptp([pole.centre for pole in poles]) + 2 * max(
-                1.5 * pole.sweep + reach * pole.width for pole in poles
-            )
-            length = max(
-                (
-                    each
-                    for each in self.lengths
-                    if each <= length and each * wide < math.tau * 2 * _MOST_BINS * max(reach / REACH, 1)
-                ),
-                default=self.lengths[-1],
-            )
+        length = self.lengths[0]
+        if self.force is None and not whole:
+            life = _LIFE / max(min(pole.width for pole in poles), 1e-300)
+            length = min((each for each in self.lengths if each >= life), default=length)
+        if self.force is None and brief:
+            margin = max(1.5 * pole.sweep + reach * pole.width for pole in poles)
+            wide = max(pole.centre for pole in poles) - min(pole.centre for pole in poles) + 2 * margin
+            most = min(length, math.tau * 2 * _MOST_BINS * max(reach / REACH, 1) / wide)
+            length = max((each for each in self.lengths if each <= most), default=self.lengths[-1])
         step = math.tau / length
         margins = [1.5 * pole.sweep + reach * max(pole.width, 1.5 * step, 3 * self.resolution) for pole in poles]
         low = max(min(pole.centre - margin for pole, margin in zip(poles, margins, strict=True)), self.limits[0])
@@ -179,11 +173,9 @@ class Band:
 
     def swing(self, bins: Complexes) -> tuple[Complexes, float, float]:
         """Bins as a demodulated signal in time, with its step and its carrier."""
-        fade = (
-            np.minimum(np.minimum(np.arange(bins.size), np.arange(bins.size)[::-1]) + 1, bins.size / 6) * 6 / bins.size
-        )
+        fade = np.minimum(np.arange(1, bins.size + 1) * 6 / bins.size, 1)
         middle = bins.size // 2
-        padded = np.roll(np.pad(bins * fade, (0, bins.size)), -middle)
+        padded = np.roll(np.pad(bins * np.minimum(fade, fade[::-1]), (0, bins.size)), -middle)
         return fft.ifft(padded, norm="ortho"), self.length / padded.size, float(self.omega[middle])
 
 
@@ -205,13 +197,6 @@ class RingFit:
     def __init__(self, band: Band, poles: Sequence[Pole], held: Sequence[Pole], steps: int = _MOST_STEPS) -> None:
         self.band, width = band, band.span[1] - band.span[0]
         middle = sum(band.span) / 2
-        # The strongest swing comes first. If its frequency drifts, it makes harmonics that drift as well.
-        self._drifts = any(
-            pole.law
-            and pole.sweep > thresholds.VISIBLE_CHANGE * pole.width
-            and band.span[0] < round(middle / pole.centre) * pole.centre < band.span[1]
-            for pole in held[:1]
-        )
         near = [pole for pole in held if abs(pole.centre - middle) < 1.5 * width + 3 * pole.width + pole.sweep]
         self.held = sorted(near, key=lambda pole: abs(pole.centre - middle))[: min(_MOST_HELD, band.index.size // 6)]
         fixed = np.vstack([band.baseline(), *(band.columns(pole.parameters) for pole in self.held)])
@@ -225,9 +210,8 @@ class RingFit:
         parameters = np.array([pole.parameters for pole in poles]).reshape(-1, TERMS)
         self._weigh(self.weights)
         self._best = self._solve(parameters)
-        self.freedom = max(
-            2 * self.band.index.size - len(self._fixed) - len(self._best.basis) - sum(map(len, self._terms)), 2
-        )
+        spent = len(self._fixed) + len(self._best.basis) + sum(map(len, self._terms))
+        self.freedom = max(2 * self.band.index.size - spent, 2)
         descent = DampedSteps(factor=8, least=1e-9, least_retry=0.01, attempts=6)
         for number in range(steps if poles else 0):
             if number in (1, 3):
@@ -294,11 +278,8 @@ class RingFit:
         shape = self.amplitudes(index)[-1]
         if terms == _LINEAR:
             # A candidate's sweep keeps the band wide until a law has been tried.
-            return Pole(
-                complex(-row[VISCOUS] or -1e-300, row[OMEGA]),
-                shape,
-                sweep=0.0 if before.shape.size else before.sweep,
-            )
+            sweep = 0.0 if before.shape.size else before.sweep
+            return Pole(complex(-row[VISCOUS] or -1e-300, row[OMEGA]), shape, sweep=sweep)
         times = np.linspace(0, self.band.stretch.lengths[0], 200)
         # The amplitude at which the swing sinks into the noise of its own band.
         noise = math.sqrt(self.band.index.size / self.band.length) * 2 / (np.linalg.norm(shape * self.weights) + 1e-150)
@@ -332,62 +313,62 @@ class RingFit:
         """Whether a pole's decay is significant, however slight."""
         rate = -self.poles[index].s.real
         doubt = thresholds.SIGNIFICANT * math.sqrt(abs(self.covariance(index)[0, 0]))
-        return rate > min(doubt, 2 * self.band.stretch.resolution) and rate * self.band.length > thresholds.LEAST_FALL
+        return rate > doubt and rate * self.band.length > thresholds.LEAST_FALL
 
-    def is_in_reverberation(self, index: int = 0) -> bool:
-        """Whether a pole fails to tower over a residual that comes and goes, and so is no steady noise."""
+    def _along(self, index: int) -> tuple[Complexes, Complexes]:
+        """A pole's part of the model and the residual, in the combination of channels that its shape makes."""
         shape = self.poles[index].shape * self.weights
         dual = shape.conj() / (np.linalg.norm(shape) + 1e-150)
-        in_time = np.abs(fft.ifft(dual @ self.residual)) ** 2
-        quarters = [part.mean() for part in np.array_split(in_time, 4)]
-        uneven = max(quarters) > thresholds.SUDDEN_RISE * min(quarters)
-        return bool(
-            uneven and np.max(np.abs(dual @ self.own(index)) ** 2) < thresholds.REVERBERATION * self.near(index)[2]
-        )
+        return dual @ self.own(index), dual @ self.residual
 
-    def core(self, pole: Pole) -> np.ndarray:
+    def is_in_reverberation(self) -> bool:
+        """Whether the first pole fails to tower over a residual that comes and goes, and so is no steady noise."""
+        own, residual = self._along(0)
+        quarters = [part.mean() for part in np.array_split(np.abs(fft.ifft(residual)) ** 2, 4)]
+        uneven = max(quarters) > thresholds.UNEVEN * min(quarters)
+        return bool(uneven and np.abs(own).max() ** 2 < thresholds.REVERBERATION * self.near(0)[2])
+
+    def _core(self, index: int) -> np.ndarray:
+        pole = self.poles[index]
         return np.abs(self.band.omega - pole.centre) < 2 * pole.width + pole.sweep + 1.6 * self.band.step
+
+    def _powers(self, index: int) -> tuple[Floats, Floats]:
+        """Those of `_along`, the residual's as it would be had no part of it been fitted away."""
+        own, left = np.abs(self._along(index)) ** 2
+        return own, left * (2 * left.size / self.freedom)
 
     def near(self, index: int) -> tuple[float, float, float, int]:
         """Along a pole's shape: its peak's energy, the residual's there, the usual residual a bin, and its bins."""
-        own, core = self.own(index), self.core(self.poles[index])
-        shape = self.poles[index].shape * self.weights
-        dual = shape.conj() / (np.linalg.norm(shape) + 1e-150)
-        left = np.abs(dual @ self.residual) ** 2 * (2 * core.size / self.freedom)
+        (own, left), core = self._powers(index), self._core(index)
         usual = min(float(np.median(left)) / math.log(2), float(left.mean()))
-        return (
-            float(np.sum(np.abs(dual @ own[:, core]) ** 2)),
-            float(left[core].sum()),
-            usual + 1e-12,
-            max(int(core.sum()), 1),
-        )
+        return float(own[core].sum()), float(left[core].sum()), usual + 1e-12, max(int(core.sum()), 1)
 
-    def is_poor(self, index: int) -> bool:
-        """Whether a pole's peak is left with a misfit that is neither slight nor noise."""
+    def is_poor(self, index: int, times: float = thresholds.ABOVE_NOISE) -> bool:
+        """Whether a pole's peak is left with a misfit that is not slight, and is so many `times` the noise."""
         own, left, usual, count = self.near(index)
-        return left - usual * count > thresholds.MODEL_ERROR**2 * own and left > thresholds.ABOVE_NOISE * usual * count
+        return left - usual * count > thresholds.MODEL_ERROR**2 * own and left > times * usual * count
 
     def left_by(self, index: int, rival: Complexes) -> float:
         """The energy left in a pole's peak if the transform `rival` takes its place."""
-        shape = self.poles[index].shape * self.weights
-        bins = shape.conj() @ (self.residual + self.own(index)) / (np.linalg.norm(shape) + 1e-150)
+        bins = np.add(*self._along(index))
         basis = _orthonormal(np.vstack([self._fixed, np.array([rival, 1j * rival]).view(float)]))[0]
         left = bins - (bins.view(float) @ basis.T @ basis).view(complex)
-        return float(np.sum(np.abs(left[self.core(self.poles[index])]) ** 2))
+        return float(np.sum(np.abs(left[self._core(index)]) ** 2))
 
     def _level(self, index: int) -> float:
-        """The residual's mean power along a pole's shape."""
-        shape = self.poles[index].shape * self.weights
-        energy = np.sum(np.abs(shape.conj() @ self.residual) ** 2) / (np.vdot(shape, shape).real + 1e-300)
-        return max(2 * float(energy) / self.freedom, 1e-12)
+        return max(float(self._powers(index)[1].mean()), 1e-12)
 
     def noise(self, index: int) -> float:
         """The noise power that a pole competes with: more than the band's where its own peak is fitted badly."""
         _, left, usual, count = self.near(index)
-        if self.band.stretch.lines is not None:
-            # A periodic force's distortion gathers on the few lines of the peak, and does not average out.
+        if self.band.stretch.lines is None:
+            return self._level(index) + 2 * max(left / count - usual * (1 + 3 / math.sqrt(count)), 0.0)
+        if count > _FEW_LINES:
+            # A periodic force's distortion gathers on the lines of the peak, and does not average out.
             return self._level(index) + 4 * left / count
-        return self._level(index) + 2 * max(left / count - usual * (1 + 3 / math.sqrt(count)), 0.0)
+        # The fit passes through so few lines, so the peak is trusted no better than its skirts.
+        own, misfit = self._powers(index)
+        return self._level(index) + float(own.max() * np.mean(misfit / (own + 1e-300)))
 
     def _believed(self) -> Floats:
         """1 over each bin's variance, where no model is believed to better than MODEL_ERROR of itself."""
@@ -396,22 +377,19 @@ class RingFit:
         level = np.clip(level * 2 * self.band.index.size / self.freedom, 1e-12, None)
         return 1 / (level + np.abs(thresholds.MODEL_ERROR * modelled) ** 2)
 
-    def is_improvable(self) -> bool:
+    def _is_improvable(self) -> bool:
         """Whether a richer model could earn its penalty, by explaining more than a trifle of the whole record."""
         excess = float(np.sum(self._believed() * np.abs(self.residual) ** 2)) - self.freedom * len(self.weights) / 2
-        return (
-            excess > penalty(1, 0)
-            and self._energy(self.residual) > thresholds.NEGLIGIBLE_ENERGY * self.band.stretch.energy
-        )
+        trifle = thresholds.NEGLIGIBLE_ENERGY * self.band.stretch.energy
+        return excess > penalty(1, 0) and self._energy(self.residual) > trifle
 
     def _refitted(self, poles: Sequence[Pole], steps: int = _MOST_STEPS) -> Self:
         other = copy.copy(self)
         other._run(poles, steps)
         return other
 
-    def _loss(self, other: Self) -> float:
-        """The log likelihood that `other` has less than this fit."""
-        return self.freedom * float(np.log(self.weights / other.weights).sum())
+    def _with(self, index: int, pole: Pole) -> Self:
+        return self._refitted([*self.poles[:index], pole, *self.poles[index + 1 :]])
 
     def linearised(self, index: int) -> Linearised:
         """Least squares in every term of one pole's law, the other poles being free to follow."""
@@ -422,90 +400,64 @@ class RingFit:
         follow = np.linalg.lstsq(normal[~own][:, ~own], normal[~own][:, own], rcond=1e-12)[0].T
         normal, gradient = normal[own][:, own] - follow @ normal[~own][:, own], gradient[own] - follow @ gradient[~own]
         # Channels share much of their misfit, so they count as one.
-        level = self._level(index)
+        level, parameters = self._level(index), self._best.parameters[index]
         return Linearised(
-            self._best.parameters[index],
-            normal,
-            gradient,
-            self.freedom * level / 2,
-            self.freedom,
-            self.noise(index) / level,
+            parameters, normal, gradient, self.freedom * level / 2, self.freedom, self.noise(index) / level
         )
 
     def bent(self, index: int) -> Self:
-        """With the amplitude law that the data support for one pole."""
-        fit = self
-        own, left, usual, count = self.near(index)
-        if left - usual * count > thresholds.MODEL_ERROR**2 * own and (guess := self._guess(index)):
+        """With the amplitude law that the data support for one pole, if it holds enough of a free motion to have one.
+
+        A weak pole's law would mostly follow the echoes around it, at great cost.
+        """
+        fit, pole, stretch = self, self.poles[index], self.band.stretch
+        energy = self.energy(index)
+        if stretch.force is not None or not resonates(self, pole) or energy <= thresholds.LAW_SHARE * stretch.energy:
+            return self
+        if not pole.law and self.is_poor(index, times=1) and (guess := self._guess(index)):
             # The frequency may have drifted by whole cycles, which no small step from a fixed pole can follow.
-            trial = self._refitted([*self.poles[:index], guess, *self.poles[index + 1 :]])
-            fit = trial if trial._loss(self) > 0 else self
-        for _ in range(3):
-            problem = fit.linearised(index)
+            trial = self._with(index, replace(pole, law=guess))
+            fit = trial if np.log(trial.weights / self.weights).sum() > 0 else self
+        for _ in range(_MOST_LAWS):
+            problem, pole = fit.linearised(index), fit.poles[index]
             if (terms := problem.supported()) == fit._terms[index]:
                 break
             law = Law(problem.solve(terms)[0], terms, 1.0)
-            pole = replace(fit.poles[index], law=law) if terms != _LINEAR else Pole(law.middle, fit.poles[index].shape)
-            trial = fit._refitted([*fit.poles[:index], pole, *fit.poles[index + 1 :]])
-            if fit._loss(trial) > thresholds.LAW_GAIN * max(len(fit._terms[index]) - len(terms), 0) * len(self.weights):
+            trial = fit._with(index, replace(pole, law=law) if terms != _LINEAR else Pole(law.middle, pole.shape))
+            # The linearised choice may be wrong, so the new law may lose no more than its dropped terms had to earn.
+            dropped = max(len(fit._terms[index]) - len(terms), 0)
+            if fit.freedom * np.log(fit.weights / trial.weights).mean() > thresholds.LAW_GAIN * dropped:
                 break
             fit = trial
-        pole, (low, high) = fit.poles[index], self.band.span
-        return fit if fit.holds(pole) and 2 * pole.sweep < high - low else self
+        return fit
 
-    def _guess(self, index: int) -> Pole | None:
-        shape = self.poles[index].shape * self.weights
-        bins = shape.conj() @ (self.residual + self.own(index)) / (np.linalg.norm(shape) + 1e-150)
-        noise = math.sqrt(np.quantile(np.abs(shape.conj() @ self.residual) ** 2, 0.1) / np.vdot(shape, shape).real)
-        parameters = backbone.first_guess(*self.band.swing(bins), noise)
+    def _guess(self, index: int) -> Law | None:
+        own, residual = self._along(index)
+        parameters = backbone.first_guess(*self.band.swing(own + residual), float(np.quantile(np.abs(residual), 0.1)))
         if parameters is None or not np.isfinite(parameters).all():
             return None
         parameters[:3] += 1e-6 / self.band.length
-        return replace(self.poles[index], law=Law(parameters, tuple(range(TERMS - 1)), 1.0))
-
-    def _misses_swing(self, index: int) -> bool:
-        """Whether a main pole leaves more than the channels' noise. A law mends even what would buy no second pole."""
-        energy, left = self.energy(index), self._energy(self.residual)
-        is_main = energy > thresholds.MINOR * self.band.stretch.energy
-        return is_main and left > max(
-            thresholds.NEGLIGIBLE_ENERGY * energy, 2 * thresholds.ABOVE_NOISE * self.residual.size
-        )
-
-    def may_bend(self, index: int) -> bool:
-        """Whether a law is worth trying. A weak pole's would mostly follow the echoes around it, at great cost."""
-        pole, stretch = self.poles[index], self.band.stretch
-        share = self.energy(index) / (stretch.energy + 1e-300)
-        if stretch.force is not None or not self.holds(pole) or pole.zeta >= thresholds.MOST_ZETA:
-            return False
-        return share > thresholds.MINOR or (
-            (self._drifts or share > thresholds.FAINT) and not self.is_in_reverberation(index)
-        )
+        return Law(parameters, tuple(range(TERMS - 1)), 1.0)
 
     def bent_where_misfit(self) -> Self:
         """One swing is one mode, so its amplitude law is tried before any second pole."""
-        if not self.poles:
-            return self
-        strongest = max(range(len(self.poles)), key=self.energy)
-        fit = (
-            self.bent(strongest)
-            if self.may_bend(strongest) and (self.is_improvable() or self._misses_swing(strongest))
-            else self
-        )
+        main = max(range(len(self.poles)), key=self.energy)
+        # A law mends even what would buy no second pole, if that is more than the channels' noise.
+        least = max(thresholds.NEGLIGIBLE_ENERGY * self.energy(main), 2 * thresholds.ABOVE_NOISE * self.residual.size)
+        fit = self.bent(main) if self._energy(self.residual) > least or self._is_improvable() else self
         fit.poles = [pole if pole.law else replace(pole, sweep=0.0) for pole in fit.poles]
         return fit
 
     def without(self, index: int) -> Self:
-        rest = [pole for i, pole in enumerate(self.poles) if i != index]
-        sizes = [float(np.linalg.norm(self.own(i))) for i in range(len(self.poles))]
-        poorer = self._refitted(rest, _TRIAL_STEPS)
+        poorer = self._refitted([pole for i, pole in enumerate(self.poles) if i != index], _TRIAL_STEPS)
         # Only a weaker pole can be standing in for the strongest one's law.
-        return poorer.bent_where_misfit() if sizes[index] < max(sizes) else poorer
+        return poorer if index == max(range(len(self.poles)), key=self.energy) else poorer.bent_where_misfit()
 
     def margin(self, index: int, poorer: Self) -> float:
         lost = np.abs(poorer.residual * (self.weights / poorer.weights)[:, None]) ** 2 - np.abs(self.residual) ** 2
         gain, bins = max(float(np.sum(self._believed() * lost)), 0.0), self.freedom * len(self.weights) / 2
         loudest = np.abs(self.band.data).sum(axis=0).argmax()
-        if self.weights[loudest] < (1 - 2 * thresholds.MODEL_ERROR) * poorer.weights[loudest]:
+        if self.weights[loudest] < thresholds.SPOILED * poorer.weights[loudest]:
             # What suits the faint channels at the loudest one's cost is their own distortion, as in a swing's height.
             gain = 0.0
         places = math.pi / max(self.poles[index].width, self.band.step)
@@ -516,7 +468,7 @@ class RingFit:
         return self.band.span[0] < pole.centre < self.band.span[1]
 
     def proposals(self) -> Iterator[list[Pole]]:
-        if not self.is_improvable():
+        if not self._is_improvable():
             return
         band, left = self.band, np.sum(self._believed() * np.abs(self.residual) ** 2, axis=0)
         strongest = max(self.poles, key=lambda pole: float(np.linalg.norm(pole.shape * self.weights)))
@@ -531,10 +483,8 @@ class RingFit:
         for poles in reversed(starts):
             # Most fail, and a few steps on this band show it at a fraction of a full trial's cost.
             trial = self._refitted(poles, _TRIAL_STEPS)
-            distinct = not any(
-                one.repeats(other, band.stretch.resolution) for one, other in combinations(trial.poles, 2)
-            )
-            if distinct and all(map(self.holds, trial.poles)) and trial.margin(-1, self) > 0:
+            alike = any(one.repeats(other, band.stretch.resolution) for one, other in combinations(trial.poles, 2))
+            if not alike and all(map(self.holds, trial.poles)) and trial.margin(-1, self) > 0:
                 yield trial.poles
 
     def covariance(self, index: int) -> Floats:

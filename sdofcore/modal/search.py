@@ -67,13 +67,10 @@ class Pole:
         return 1 / (1 + ((omega - self.centre) / max(self.width, least_width)) ** 2)
 
     def repeats(self, other: "Pole", resolution: float) -> bool:
-        """Whether both describe one peak. No shape sets a pole apart within the range that another sweeps."""
-        apart = self.apart(other, resolution)
-        if apart >= thresholds.RESOLVED or not self.on_scale_of(other, resolution):
+        """Whether both describe one peak."""
+        if self.apart(other, resolution) >= thresholds.RESOLVED or not self.on_scale_of(other, resolution):
             return False
-        if apart < 0 or not (self.shape.any() and other.shape.any()):
-            return True
-        return mac(self.shape, other.shape) > thresholds.SAME_SHAPE
+        return not (self.shape.any() and other.shape.any()) or mac(self.shape, other.shape) > thresholds.SAME_SHAPE
 
 
 class Fit(Protocol):
@@ -136,10 +133,9 @@ def search(model: Model[AnyFit], candidates: Sequence[Pole], progress: Progress)
 def grow(model: Model[AnyFit], group: list[Pole], settled: list[Pole], waiting: list[Pole]) -> AnyFit | None:
     """Fit a group, and add poles for as long as every one earns its place."""
     fit = _pruned(model, group, settled, waiting)
-    while fit and len(fit.poles) < MOST_TOGETHER:
-        trials = (_pruned(model, poles[:MOST_TOGETHER], settled, waiting) for poles in fit.proposals())
-        size = len(fit.poles)
-        if not (richer := next((trial for trial in trials if trial and len(trial.poles) > size), None)):
+    while fit and (size := len(fit.poles)) < MOST_TOGETHER:
+        trials = (_pruned(model, poles, settled, waiting, size + 1) for poles in fit.proposals())
+        if not (richer := next(filter(None, trials), None)):
             break
         fit = richer
     return fit
@@ -150,19 +146,21 @@ def _neighbours(pole: Pole, other: Pole, resolution: float) -> bool:
     return pole.apart(other, resolution) < thresholds.NEIGHBOURLY and pole.on_scale_of(other, resolution, slack=3)
 
 
-def _pruned(model: Model[AnyFit], poles: list[Pole], settled: list[Pole], waiting: list[Pole]) -> AnyFit | None:
-    """Drop the least useful pole until all that remain are distinct and earn their penalty."""
+def _pruned(
+    model: Model[AnyFit], poles: list[Pole], settled: list[Pole], waiting: list[Pole], fewest: int = 1
+) -> AnyFit | None:
+    """Drop the least useful pole until all that remain are distinct and earn their penalty, or too few remain."""
     # A very broad candidate is seldom a pole, and holding it would only bend the background.
     resolution, waiting = model.resolution, [each for each in waiting if each.zeta < thresholds.BROAD]
 
     def unclaimed(candidates: list[Pole], by: list[Pole]) -> list[Pole]:
         return [each for each in candidates if not any(each.repeats(pole, resolution) for pole in by)]
 
-    while poles:
+    while len(poles) >= fewest:
         held = unclaimed(waiting, poles)
         if not (fit := _settle(model, poles, settled + held)):
             return None
-        if len(rest := unclaimed(held, fit.poles)) < len(held) and all(_resonates(fit, pole) for pole in fit.poles):
+        if len(rest := unclaimed(held, fit.poles)) < len(held) and all(resonates(fit, pole) for pole in fit.poles):
             # A pole has moved onto a candidate, which would take part of its peak.
             poles, waiting = fit.poles, rest
             continue
@@ -172,7 +170,7 @@ def _pruned(model: Model[AnyFit], poles: list[Pole], settled: list[Pole], waitin
             i
             for i, pole in enumerate(fit.poles)
             if margins[i] < 0
-            or not _resonates(fit, pole)
+            or not resonates(fit, pole)
             or any(pole.repeats(other, resolution) for other in fit.poles if other is not pole)
             # On top of a held pole, its shape is only what that one leaves.
             or not unclaimed([pole.shapeless()], settled)
@@ -183,7 +181,7 @@ def _pruned(model: Model[AnyFit], poles: list[Pole], settled: list[Pole], waitin
     return None
 
 
-def _resonates(fit: Fit, pole: Pole) -> bool:
+def resonates(fit: Fit, pole: Pole) -> bool:
     return fit.holds(pole) and pole.zeta < thresholds.MOST_ZETA
 
 
@@ -197,7 +195,7 @@ def _settle(model: Model[AnyFit], poles: list[Pole], held: list[Pole]) -> AnyFit
         before, after = (
             max(max(pole.width + pole.sweep / 2, 2 * model.resolution) for pole in each) for each in (poles, fit.poles)
         )
-        if 0.5 < after / before < 1.5 or not all(_resonates(fit, pole) for pole in fit.poles):
+        if 0.5 < after / before < 1.5 or not all(resonates(fit, pole) for pole in fit.poles):
             break
         poles = fit.poles
     return fit

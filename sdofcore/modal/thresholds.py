@@ -73,6 +73,8 @@ STRONGER = 4.0
 # Echoes and rattles make a forest of true but meaningless peaks. A minor mode must stand 23 dB above the forest within
 # this share of its frequency.
 REVERBERATION, SURROUNDINGS = 200.0, 0.1
+# Such a forest's power differs by this factor between the quarters of a ring-down, as steady noise's does not.
+UNEVEN = 3.0
 # A peak with this share of the motion and this height over its sides is listed, unless one is already this near.
 DOMINANT, DOMINANT_HEIGHT, SAME_PEAK = 0.3, 16.0, 0.15
 # An image has under this share of its mode's energy, and its place and decay rate to within the other two.
@@ -86,10 +88,10 @@ LIGHT, NARROW = 0.05, 0.01
 # A peak whose skirt holds less than this share of a resonance's belongs to a filter; and one whose
 # furthest skirt holds less than the second share lies near a filter's edge.
 LEAST_SKIRT, CUT_SKIRT = 0.25, 0.025
-# A ring-down that leaves more than this share of its peak unexplained is no single oscillator's.
-MOST_MISFIT = 0.15
 # A ring-down with less than this share of the strongest one's energy is among a recording's own artefacts: −50 dB.
 DYNAMIC_RANGE = 1e-5
+# The same beside a ring-down within an octave, which its own rattles and sidebands surround: −40 dB.
+RATTLE = 1e-4
 # Under a random force, the same for the peaks' heights: −70 dB, below which only a filter's stop band lies.
 AMBIENT_RANGE = 1e-7
 # Damping whose logarithm has a larger standard error than the first is rough; past the second it is unknown.
@@ -175,6 +177,10 @@ SAME_DECAY = 1.5
 VISIBLE_CHANGE = 0.1
 # The gain that each further term of a model must earn: a chance of 0.5% without it.
 LAW_GAIN = 4.0
+# Only a pole with this share of a ring-down's energy is given a law.
+LAW_SHARE = 0.1
+# A pole spoils a channel's fit if the misfit without it is under this share of that with it.
+SPOILED = 0.8
 # A kind of loss is named only if it moves the envelope by this share. A wide pendulum's geometry does nearly as much.
 LAW_TOLERANCE = 0.015
 

@@ -27,10 +27,12 @@ _FEWEST_EACH_SIDE, _FEWEST_AVERAGED, _MOST_HELD, _MOST_RANK, _MOST_STEPS = 24, 6
 # A band spans at most this factor either side, or the background's two terms could not follow it.
 _WIDEST = 5.0
 # A pole that gains this many penalties needs no exact measure of it.
-_DECISIVE, _PATIENCE = 6, 16
+_DECISIVE = 6
 # A step that gains less than this has moved the fit by under a standard error, and the next would by far less.
 _SETTLED = 0.5
 
+# Bins count equally as flanks below this share of a peak's height; and a fit is shown down to this share of its floor.
+_FLANK_LEVEL, _LEAST_SHOWN = 0.03, 0.03
 # Where the groups' sizes are worked out: across the band, and in half-widths from each pole.
 _ACROSS, _AROUND = np.linspace(0, 1, 33), np.sinh(np.linspace(-7, 7, 29))
 _PARTS = np.array([1, 1j])
@@ -91,7 +93,7 @@ class Band:
         stride = self.index.size // max(600, 20 * count) + 1
         sample, omega = self.channels[:, ::stride], self.index[::stride].astype(float) * self.bins.step
         profiles, adjoint = np.array([pole.profile(omega, self.bins.step) for pole in self.poles]), sample.conj().T
-        away = 1 / (profiles.sum(axis=0) + thresholds.CANCELLATION)
+        away = 1 / (profiles.sum(axis=0) + _FLANK_LEVEL)
         flanks = (sample * (away / away.sum())) @ adjoint
         levels = flanks.diagonal().real + 1e-150
         flanks += np.diag((thresholds.NULLING + 4 * count / omega.size) * levels)
@@ -205,9 +207,8 @@ class BandFit:
             gained, self.cost, self._at = self.cost - taken[0], taken[0], taken[1]
             # A step that was cut short gains little too, however far there is to go.
             small = max(_SETTLED, 5e-3 * self.cost)
-            if gained < (self.cost - rival) / _PATIENCE or (
-                gained < small and _promise(self._normal, score) < 4 * small
-            ):
+            settled = gained < small and _promise(self._normal, score) < 4 * small
+            if settled or gained < (self.cost - rival) / _MOST_STEPS:
                 break
         self._terms = self._at.terms
         shapes = self._terms.shapes @ self.band.patterns.T
@@ -336,6 +337,8 @@ class BandFit:
 
     def proposals(self) -> Iterator[list[Pole]]:
         """One more pole of another shape; or the broadest split in two, where a misfit is left."""
+        if not all(map(self.is_clear, range(self._free))):
+            return
         *rest, broadest = sorted(self.poles, key=lambda pole: pole.width)
         if fresh := self.band.unseen_peak(broadest.width):
             yield [*self.poles, fresh]
@@ -363,7 +366,7 @@ class BandFit:
             np.einsum("a,gab,b->g", dual.conj(), each, dual).real
             for each in (self.band.spectra, self._at.model, self._floor)
         )
-        measured, fitted = measured + 1e-12, np.maximum(fitted - floor, floor * thresholds.CANCELLATION)
+        measured, fitted = measured + 1e-12, np.maximum(fitted - floor, floor * _LEAST_SHOWN)
         heights = -2 * ((at.shapes @ dual.conj()) * (at.references.conj() @ dual)).imag
         peaks = heights[:, None] * at.values.imag
         return dual.conj() @ self.band.series, measured, fitted, peaks[: -self.rank, : fitted.size]
