@@ -6,7 +6,6 @@ import re
 from pathlib import Path
 
 import pytest
-from xdist.scheduler import LoadFileScheduling
 
 import sdofcore
 
@@ -28,24 +27,16 @@ ORDER = (
 )
 
 
-class Scheduling(LoadFileScheduling):
-    """One worker takes all the tests in a browser, which then start one Chromium and one server between them."""
-
-    def _split_scope(self, nodeid):
-        file = super()._split_scope(nodeid)
-        return "browser" if re.search(IN_A_BROWSER, file) else file
-
-
-def pytest_xdist_make_scheduler(config, log):
-    config.option.loadscopereorder = False  # by the number of tests, which would leave the longest files to the end
-    return Scheduling(config, log) if config.option.dist == "loadfile" else None
-
-
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     def rank(item):
         return next(index for index, files in enumerate(ORDER) if re.search(files, item.nodeid.partition("::")[0]))
 
     items.sort(key=rank)
+    for item in items:
+        # One worker takes all the tests in a browser, which then start one Chromium and one server between them.
+        file = item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group("browser" if re.search(IN_A_BROWSER, file) else Path(file).stem))
     gc.freeze()  # what has been imported is there to stay, and searching it makes every collection slow
 
 

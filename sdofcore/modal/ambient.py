@@ -159,6 +159,7 @@ def fit_ambient(record: Record, cleaned: Cleaned, limits: Span, progress: Progre
         # Some whole multiple of half a periodic source's pace: a stride is two steps.
         if source and math.floor(2 * pole.centre / source[0]) >= 2 * pole.centre / source[1]:
             peak.objections.append(Doubt.PERIODIC)
+    for peak in peaks:
         peak.objections = peak.objections or screening.later_objections(
             peak, peaks, lines, strongest, unexplained, total, bins
         )

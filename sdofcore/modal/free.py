@@ -107,7 +107,8 @@ def _reading(
     others = [ring for piece in pieces[1:] if (ring := swing.whole(*piece))]
     repeats = sum(ring.share for ring in others)
     from_rest = own * weight * (whole.share + repeats) > thresholds.MOST and swing.starts_at_rest(*pieces[0])
-    struck = from_rest and not swing.is_level(*pieces[0]) and swing.force_duration(*pieces[0]) < thresholds.KNOCK
+    duration = swing.force_duration(*pieces[0]) if from_rest and not swing.is_level(*pieces[0]) else 1.0
+    struck = duration < thresholds.KNOCK
     parts = {ring: misfit for ring, misfit in swing.falling(*pieces[0]) if misfit < 1}
     hopes = [*parts.items(), (whole, swing.unpredictable(whole))]
     if not (struck or insist or any(misfit < 5 * _allowed(own * (ring.share + repeats)) for ring, misfit in hopes)):
@@ -127,6 +128,8 @@ def _reading(
     plausible = left < _allowed(share, struck)
     pushed = plausible and not struck and left > thresholds.CLEAN and swing.refilled(ring) > thresholds.REFILLED
     is_free = left < _allowed(weight * share, struck) and not pushed
+    if not plausible and duration < thresholds.DULL_KNOCK and left < _allowed(share, struck=True):
+        plausible = pushed = True
     return Reading(rings, poles, left, is_free, plausible, pushed, survey.noise, swing.peak.channel)
 
 
@@ -139,7 +142,7 @@ def _best_stretch(
     rings = [whole, *(replace(whole, stop=ring.stop) for ring in main if ring.stop > whole.start)]
     starts = [replace(rings[-1], start=whole.start + round(cycles * math.tau / swing.peak.omega)) for cycles in (1, 3)]
     rings += [ring for ring in starts if 6 * (ring.start - whole.start) < ring.stop - whole.start]
-    least, best = math.inf, (math.inf, whole, list[Pole]())
+    least, best = (True, math.inf), (math.inf, whole, list[Pole]())
     for ring in dict.fromkeys([*rings, *parts]):
         # A later start loses the modes that die soonest, so it must be cleaner, and far cleaner than a knock or a
         # clean fit. An end that the envelope rejects must be cleaner too, as it is where beats misled the envelope.
@@ -148,11 +151,12 @@ def _best_stretch(
         settled = later and best[0] < enough
         handicaps = later + 2 * (settled or (ring == whole and rings[-1].stop < whole.stop))
         # One lobe of a beat is cleaner than the whole, and says nothing of either mode.
-        lobe = later and least < 1 and ring.stop - ring.start < thresholds.LASTING * (best[1].stop - best[1].start)
+        lobe = later and not least[0] and ring.stop - ring.start < thresholds.LASTING * (best[1].stop - best[1].start)
         if lobe or (settled and parts.get(ring, 1) * thresholds.CLEANER > best[0]):
             continue
         left, poles = _fit_free(swing.samples(ring), swing.peak.omega, limits, share > thresholds.MOST)
-        if (cost := thresholds.CLEANER**handicaps * left / _allowed(share)) < least:
+        # Any that is free comes before all that are not.
+        if (cost := (left > _allowed(share, struck), thresholds.CLEANER**handicaps * left / _allowed(share))) < least:
             least, best = cost, (left, ring, poles)
     return best
 

@@ -38,8 +38,9 @@ def fit_unforced(record: Record, cleaned: Cleaned, limits: Span, kind: str | Non
         return describe_transient(record, cleaned, transient)[0]
     if not (found and (found.tones or insist)):
         found = fit_ambient(record, cleaned, limits, progress)
-    known = [peak for peak in found.peaks if peak.is_mode and peak.mode.zeta_error < thresholds.UNKNOWN_DAMPING / 2]
-    if reading and not (reading.is_free or insist or known or (reading.pushed and found.has_modes)):
+    modes = [peak.mode for peak in found.peaks if peak.is_mode and peak.mode.zeta < thresholds.BROAD]
+    known = any(mode.zeta_error < thresholds.UNKNOWN_DAMPING / 2 for mode in modes)
+    if reading and not (reading.is_free or insist or known or (reading.pushed and modes)):
         # What spoke for a random force has led to no mode.
         free = fit_decays(record, cleaned, reading, limits, progress)
         found = free if free.has_modes else found

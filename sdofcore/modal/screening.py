@@ -94,9 +94,10 @@ def later_objections(
     if pole.zeta < thresholds.NARROW and tones > 1:
         return [Doubt.TONE_CLUSTER]
     # The weaker a peak, the better its damping must be known.
-    least = max(thresholds.DYNAMIC_RANGE * strongest, thresholds.FAINT * unexplained)
+    driven = (other.energy for other in peaks if Doubt.PERIODIC in other.objections)
+    least = max(thresholds.DYNAMIC_RANGE * strongest, thresholds.FAINT * unexplained, *driven)
     bars = (
-        (thresholds.MINOR * strongest, thresholds.UNKNOWN_DAMPING),
+        (max(thresholds.MINOR * strongest, thresholds.DOMINANT * unexplained), thresholds.UNKNOWN_DAMPING),
         (least, thresholds.ROUGH_DAMPING),
     )
     error = math.inf if Doubt.UNPROVEN in mode.doubts else mode.zeta_error

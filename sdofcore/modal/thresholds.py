@@ -153,8 +153,8 @@ FEWEST_CYCLES, BRIEF = 2.0, 4.0
 SUDDEN_RISE = 3.0
 # A knock that adds no energy still breaks the swing's course by this many times the usual power.
 SURPRISE = 16.0
-# A knock's force lasts less than this share of its motion. A burst's lasts about as long as its motion.
-KNOCK = 0.3
+# A knock's force lasts less than this share of its motion. A dull one's may last the second share.
+KNOCK, DULL_KNOCK = 0.3, 0.6
 # Knocks overlap if this share of the vibration comes while the last one still rings.
 OVERLAP = 0.3
 # Power under this many times the quietest stretch's is noise.
