@@ -95,6 +95,12 @@ def long_wide_swing(rng):
     return one(values + 0.003 * rng.standard_normal(values.shape), 30.0, (1.0, None))
 
 
+def wide_swing_with_drag(rng):
+    """From nearly level, over so many cycles that no fixed frequency holds a tenth of it."""
+    angle = swing(rng.uniform(1.4, 1.55), 0.9, 370, 30.0, viscous=0.0003, drag=0.0018)
+    return one(noisy(rng, angle, 0.01), 30.0, (0.9, None))
+
+
 def burst(rng, rise):
     t = np.arange(50 * 40) / 50 - 5
     force = rng.standard_normal(t.size) * np.clip(t / rise, 0, 1) * np.exp(-np.maximum(t - rise, 0) / 4)
@@ -241,6 +247,7 @@ SITUATIONS = {
     "coupled pendulums": beats,
     "a pendulum with its height": with_height,
     "a wide swing of 300 cycles": long_wide_swing,
+    "a wide swing with drag": wide_swing_with_drag,
     "a burst that rises in 0.2 s": lambda rng: burst(rng, 0.2),
     "a burst that rises in 2 s": lambda rng: burst(rng, 2),
     "knocks that overlap, on three modes": overlapping_knocks,

@@ -62,6 +62,9 @@ def free_reading(cleaned: Cleaned, limits: Span, insist: bool = False) -> Readin
         rivals = (swing_of(each) for each in peaks if each.channel == peak.channel and each.energy > least)
         overlap = len(pieces) > 1 and not swing.edges.size and any(each.overlap > thresholds.OVERLAP for each in rivals)
         own = thresholds.OVERLAPPED if overlap else 1.0
+        if len(pieces) > 2:
+            # Of many pieces, some fall cleanly by chance, so only a lone one is tried beside a stronger vibration.
+            own, weight = own * weight, 1.0
         # The largest piece may be a drive, and the next one its free tail.
         for i in range(min(len(pieces), 2)):
             reading = _reading(survey, swing, [pieces[i], *pieces[:i], *pieces[i + 1 :]], limits, own, weight, insist)
@@ -109,6 +112,8 @@ def _reading(
     from_rest = own * weight * (whole.share + repeats) > thresholds.MOST and swing.starts_at_rest(*pieces[0])
     duration = swing.force_duration(*pieces[0]) if from_rest and not swing.is_level(*pieces[0]) else 1.0
     struck = duration < thresholds.KNOCK
+    if not insist and 5 * _allowed(own * (whole.share + repeats)) < thresholds.NEGLIGIBLE_ENERGY:
+        return None
     parts = {ring: misfit for ring, misfit in swing.falling(*pieces[0]) if misfit < 1}
     hopes = [*parts.items(), (whole, swing.unpredictable(whole))]
     if not (struck or insist or any(misfit < 5 * _allowed(own * (ring.share + repeats)) for ring, misfit in hopes)):

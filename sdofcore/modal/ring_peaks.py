@@ -101,6 +101,8 @@ def _objections(fit: RingFit, index: int, energies: Mapping[Pole, float]) -> lis
     is_answer = energies[pole] == strongest and stretch.force is None
     if own < (thresholds.CLEARANCE - 1) * max(usual * count, left) and not is_answer:
         return [Doubt.FAINT]
+    if energies[pole] < thresholds.MINOR * strongest and pole.zeta > thresholds.BROAD and stretch.force is None:
+        return [Doubt.WEAK_AND_BROAD]
 
     def height(of: Pole) -> float:
         """Of one pole's own peak, at this one's frequency."""

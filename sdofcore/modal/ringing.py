@@ -411,8 +411,10 @@ class RingFit:
         A weak pole's law would mostly follow the echoes around it, at great cost.
         """
         fit, pole, stretch = self, self.poles[index], self.band.stretch
-        energy = self.energy(index)
-        if stretch.force is not None or not resonates(self, pole) or energy <= thresholds.LAW_SHARE * stretch.energy:
+        weak = self.energy(index) <= thresholds.LAW_SHARE * stretch.energy
+        # One fixed pole holds little of a wide swing that sweeps over many bins.
+        sweeps = weak and len(self.poles) == 1 and self._energy(self.residual) > thresholds.MOST * stretch.energy
+        if stretch.force is not None or not resonates(self, pole) or (weak and not sweeps):
             return self
         if not pole.law and self.is_poor(index, times=1) and (guess := self._guess(index)):
             # The frequency may have drifted by whole cycles, which no small step from a fixed pole can follow.
@@ -429,7 +431,8 @@ class RingFit:
             if fit.freedom * np.log(fit.weights / trial.weights).mean() > thresholds.LAW_GAIN * dropped:
                 break
             fit = trial
-        return fit
+        law = fit.poles[index].law
+        return self if sweeps and not (law and law.lowest < 1 - thresholds.DEEP_FALL) else fit
 
     def _guess(self, index: int) -> Law | None:
         own, residual = self._along(index)

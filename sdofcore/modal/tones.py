@@ -192,8 +192,12 @@ def _fit_line(bins: Bins, top: int, response: Callable[[Floats], Complexes]) -> 
         amplitudes = data @ shape.conj() / np.vdot(shape, shape)
         return amplitudes, weights @ np.abs(data - np.outer(amplitudes, shape)) ** 2
 
-    best = optimize.minimize_scalar(lambda x: fitted(x)[1].sum(), bounds=(-1, 1), options={"xatol": 1e-7})
-    amplitudes, left = fitted(best.x)
+    for tolerance in (1e-2, 1e-7):
+        best = optimize.minimize_scalar(lambda x: fitted(x)[1].sum(), bounds=(-1, 1), options={"xatol": tolerance})
+        amplitudes, left = fitted(best.x)
+        # A closer look mends only a line that is nearly all explained.
+        if left.sum() > thresholds.FAINT * (weights @ np.abs(data) ** 2).sum():
+            break
     strength = (weights @ np.abs(data) ** 2).sum() - left.sum()
     # The line's own parameters have used up one and a half bins.
     near, far = left[core].sum() / (core.sum() - 1.5), left[~core].mean()

@@ -166,6 +166,9 @@ def find_transient(cleaned: Cleaned, limits: Span, insist: bool = False) -> Tran
             fits = filter(None, (steps.rough(*piece, 2) for piece in steps.pieces[:2]))
             misfit = min((each.unexplained for each in fits), default=math.inf)
             trials.append((misfit / (steps.share + 1e-30), int(channel), steps))
+        # A drive and its set-point may be hopeless, but a third such channel shows that the structure rings on.
+        if len(trials) == 3 and min(trial[0] for trial in trials) > thresholds.HOPELESS:
+            break
     found = []
     for misfit, channel, steps in sorted(trials, key=lambda trial: trial[0])[:3]:
         # The largest piece may be cut short, or run into a change too near the end to be seen.
