@@ -1,5 +1,7 @@
 """`identify` with no settings, on simulated frames, beams, pendulums and taps."""
 
+from multiprocessing import Pool
+
 import numpy as np
 from common import Report, first_seed
 from physics import CASES, pendulum
@@ -34,10 +36,16 @@ def judge(case, found):
     return right and len(set(matched)) == len(matched) and set(matched) >= set(range(len(case.modes))), held
 
 
+def trial(job):
+    seed, number = job
+    rng, make = np.random.default_rng([seed, number]), [*(CASES | SITUATIONS).values()][number]
+    return [judge(case, identify(case.record)) for case in (make(rng) for _ in range(SEEDS))]
+
+
 def main():
-    rng, report, every = np.random.default_rng(first_seed(__doc__)), Report(), []
-    for name, make in (CASES | SITUATIONS).items():
-        verdicts = [judge(case, identify(case.record)) for case in (make(rng) for _ in range(SEEDS))]
+    seed, report, every, names = first_seed(__doc__), Report(), [], [*CASES, *SITUATIONS]
+    rng, jobs = np.random.default_rng(seed), [(seed, number) for number in range(len(names))]
+    for name, verdicts in zip(names, Pool(2).imap(trial, jobs), strict=True):
         right = np.mean([verdict for verdict, _ in verdicts])
         held = np.array([row for _, rows in verdicts for row in rows], float).reshape(-1, 2)
         every.append(held)

@@ -133,7 +133,8 @@ def _reading(
     plausible = left < _allowed(share, struck)
     pushed = plausible and not struck and left > thresholds.CLEAN and swing.refilled(ring) > thresholds.REFILLED
     is_free = left < _allowed(weight * share, struck) and not pushed
-    if not plausible and duration < thresholds.DULL_KNOCK and left < _allowed(share, struck=True):
+    if not plausible and duration < thresholds.DULL_KNOCK and left < 1 and share > thresholds.MOST:
+        # However rough, a knock says more as a decay than as an ambient vibration with no mode.
         plausible = pushed = True
     return Reading(rings, poles, left, is_free, plausible, pushed, survey.noise, swing.peak.channel)
 

@@ -97,7 +97,7 @@ def later_objections(
     driven = (other.energy for other in peaks if Doubt.PERIODIC in other.objections)
     least = max(thresholds.DYNAMIC_RANGE * strongest, thresholds.FAINT * unexplained, *driven)
     bars = (
-        (max(thresholds.MINOR * strongest, thresholds.DOMINANT * unexplained), thresholds.UNKNOWN_DAMPING),
+        (thresholds.MINOR * strongest, thresholds.UNKNOWN_DAMPING),
         (least, thresholds.ROUGH_DAMPING),
     )
     error = math.inf if Doubt.UNPROVEN in mode.doubts else mode.zeta_error
