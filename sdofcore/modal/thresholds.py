@@ -194,6 +194,8 @@ HELD_LEVEL = 0.25
 IDLE = 1e-6
 # What comes before a step is left out if it strays by this many deviations, and by this share of the step.
 OUTLIER, START_MISFIT = 3.0, 0.1
+# A step's start is chosen to fit, so its frequency scatters this many times more than the curvature says.
+CHOSEN_START = 1.3
 # A step that leaves more than this share is fitted poorly.
 POOR_TRANSIENT = 0.01
 # An oscillator must beat a first-order response by this many variances. Past this ζ they look the same.

@@ -119,7 +119,9 @@ class Motion:
         errors = np.sqrt(np.abs(np.diag(covariance)[:2])) + 1e-12
         # A swing that does not fall has a damping of about its own error.
         zeta, frequency = max(self.x[1], min(errors[1], 1)), math.exp(self.x[0]) * sample_rate / math.tau
-        estimate = Estimate(frequency, float(zeta), float(errors[0]), float(errors[1] / zeta), 20.0)
+        estimate = Estimate(
+            frequency, float(zeta), float(errors[0] * thresholds.CHOSEN_START), float(errors[1] / zeta), 20.0
+        )
         return estimate, float(np.clip(covariance[0, 1] / errors.prod(), -0.95, 0.95))
 
 

@@ -122,7 +122,8 @@ def test_lost_frames_are_put_back_and_a_whole_video_gains_none():
     # A frame that is lost at a crest hardly shows, so its place is known only to a quarter of a cycle.
     assert np.flatnonzero(np.isnan(found.record.values)) == pytest.approx(lost, abs=11)
     assert found.strongest.backbone.small_amplitude_frequency == pytest.approx(0.7, rel=0.001)
-    assert identify(Record(values, 30)).record.samples == values.size
+    for whole in (values, values[(np.arange(1000) * 0.87 + RNG(1).random(1000) / 2).astype(int)]):
+        assert identify(Record(whole, 30)).record.samples == whole.size
 
 
 def test_a_link_on_a_motor_that_creeps_up_to_speed_keeps_its_mode():
