@@ -8,6 +8,7 @@ class Doubt(StrEnum):
 
     # These keep a peak out of the modes.
     FAINT = "It stands less than 6 dB above its surroundings."
+    NO_OSCILLATOR = "One oscillator does not describe the peak."
     ARTEFACT = (
         "It is 50 dB weaker than the strongest mode, or 40 dB weaker than one within an octave, as artefacts are."
     )

@@ -21,9 +21,11 @@ def with_lost_frames(record: Record) -> Record:
     before = np.flatnonzero(row[:-1] * row[1:] < 0)
     before = before[(loud[0] < before) & (before < loud[-1])]
     halves = np.diff(before + row[before] / (row[before] - row[before + 1]))
+    if halves.size < _FEWEST_HALVES or halves.min() < _SHORTEST_HALF:
+        return record
     # A video that was converted to another rate also repeats frames, and keeps time on the whole.
-    repeats = not np.diff(row).take(before[:, None] + np.arange(-2, 3), mode="clip").all()
-    if halves.size < _FEWEST_HALVES or halves.min() < _SHORTEST_HALF or repeats:
+    steps = np.abs(np.diff(row)).take(before[:, None] + np.arange(-2, 3), mode="clip")
+    if np.mean(steps < np.median(steps, axis=1, keepdims=True) / 4) > thresholds.REPEATED:
         return record
     # The upper and the lower halves differ where the swing is off centre, and both change with the amplitude.
     size, side = np.fmax.reduceat(np.abs(row), before)[:-1], (-1.0) ** np.arange(halves.size)

@@ -431,8 +431,8 @@ class RingFit:
             if fit.freedom * np.log(fit.weights / trial.weights).mean() > thresholds.LAW_GAIN * dropped:
                 break
             fit = trial
-        law = fit.poles[index].law
-        return self if sweeps and not (law and law.lowest < 1 - thresholds.DEEP_FALL) else fit
+        found = fit.poles[index].law
+        return self if sweeps and not (found and found.lowest < 1 - thresholds.DEEP_FALL) else fit
 
     def _guess(self, index: int) -> Law | None:
         own, residual = self._along(index)

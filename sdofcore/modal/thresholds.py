@@ -32,6 +32,8 @@ SILENCE = 1e-5
 LONGEST_BRIDGE = 12
 # A video's half swings usually miss their usual length, or that less some lost frames, by under this many samples.
 WHOLE_FRAME = 0.1
+# No frames are put back if this share of them repeat the last.
+REPEATED = 0.05
 # The step across a lost frame stands out this many times more than other steps do.
 LEAP = 4.0
 
