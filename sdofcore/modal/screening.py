@@ -103,6 +103,8 @@ def later_objections(
     error = math.inf if Doubt.UNPROVEN in mode.doubts else mode.zeta_error
     if any(peak.energy < energy and error > most for energy, most in bars):
         return [Doubt.WEAK]
+    if Doubt.POOR_FIT in mode.doubts and mode.zeta_error > thresholds.UNKNOWN_DAMPING and error < math.inf:
+        return [Doubt.NO_OSCILLATOR]
     rough = mode.zeta_error > thresholds.ROUGH_DAMPING and peak.energy < max(strongest, unexplained)
     if mode.zeta > thresholds.BROAD and (Doubt.POOR_FIT in mode.doubts or rough):
         return [Doubt.BROAD_MISFIT]

@@ -50,12 +50,15 @@ class Motion:
         values = block_means(row[start:stop], block)
         known = np.flatnonzero(~np.isnan(values))
         self.times, self.values = (known + 0.5) * block - 0.5, values[known]
+        self.energy = float(self.values.var() * self.values.size) + 1e-300
         x = self._first_guess(guess) if isinstance(guess, int) else guess
-        self.x = _bounded(optimize.leastsq(self._misfit, x, ftol=1e-4, maxfev=40, full_output=True)[0])
+        # Where the equation itself explains next to nothing, no descent is worth its time.
+        if not isinstance(guess, int) or np.sum(self._misfit(x) ** 2) < (1 - thresholds.MINOR) * self.energy:
+            x = optimize.leastsq(self._misfit, x, ftol=1e-4, maxfev=40, full_output=True)[0]
+        self.x = _bounded(x)
         self.residual = self._misfit(self.x)
         self.cost = float(self.residual @ self.residual) + 1e-20 * self.values.size
         self.variance = self.cost / (self.values.size - 2 * self.x.size - 1)
-        self.energy = float(self.values.var() * self.values.size) + 1e-300
 
     def _first_guess(self, order: int) -> Floats:
         """Integrated `order` times, the equation is linear in its coefficients."""
