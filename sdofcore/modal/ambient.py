@@ -66,6 +66,10 @@ class Ambient:
         poles, fits, bands, middling = found.poles, list[BandFit](), list[Band](), 0
         for reach in reaches:
             band = Band(self.bins, poles, held, reach)
+            # Past a neighbour, a still wider band mostly measures that one.
+            last = bands[-1].index[[0, -1]] * self.bins.step if bands else (0, 0)
+            if reach > thresholds.LADDER[2] and any(last[0] < each.centre < last[1] for each in held):
+                break
             if band.index.size >= max(_FEWEST_BINS * len(poles), 1.2 * bands[-1].index.size if bands else 0):
                 middling = len(bands) if reach <= thresholds.LADDER[2] else middling
                 bands.append(band)

@@ -131,12 +131,17 @@ def _reading(
     rings = [ring, *(each for each in others if _left_by(poles, swing.samples(each), limits) < thresholds.HOPELESS)]
     share = own * sum(each.share for each in rings)
     plausible = left < _allowed(share, struck)
-    pushed = plausible and not struck and left > thresholds.CLEAN and swing.refilled(ring) > thresholds.REFILLED
+    pushed = plausible and _is_pushed(swing, ring, left, struck)
     is_free = left < _allowed(weight * share, struck) and not pushed
     if not plausible and duration < thresholds.DULL_KNOCK and left < 1 and share > thresholds.MOST:
         # However rough, a knock says more as a decay than as an ambient vibration with no mode.
         plausible = pushed = True
     return Reading(rings, poles, left, is_free, plausible, pushed, survey.noise, swing.peak.channel)
+
+
+def _is_pushed(swing: Swing, ring: RingDown, left: float, struck: bool) -> bool:
+    """A force that goes on acting, as in a burst, rules out all but a clean fit. A knock's echoes look like one."""
+    return not struck and left > thresholds.CLEAN and swing.refilled(ring) > thresholds.REFILLED
 
 
 def _best_stretch(
@@ -162,7 +167,8 @@ def _best_stretch(
             continue
         left, poles = _fit_free(swing.samples(ring), swing.peak.omega, limits, share > thresholds.MOST)
         # Any that is free comes before all that are not.
-        if (cost := (left > _allowed(share, struck), thresholds.CLEANER**handicaps * left / _allowed(share))) < least:
+        fails = left > _allowed(share, struck) or _is_pushed(swing, ring, left, struck)
+        if (cost := (fails, thresholds.CLEANER**handicaps * left / _allowed(share))) < least:
             least, best = cost, (left, ring, poles)
     return best
 

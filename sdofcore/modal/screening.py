@@ -94,7 +94,8 @@ def later_objections(
     if pole.zeta < thresholds.NARROW and tones > 1:
         return [Doubt.TONE_CLUSTER]
     # The weaker a peak, the better its damping must be known.
-    driven = (other.energy for other in peaks if Doubt.PERIODIC in other.objections)
+    beside = (other for other, each in peaks.items() if abs(each.centre - pole.centre) < pole.centre / 2)
+    driven = (other.energy for other in beside if Doubt.PERIODIC in other.objections)
     least = max(thresholds.DYNAMIC_RANGE * strongest, thresholds.FAINT * unexplained, *driven)
     bars = (
         (thresholds.MINOR * strongest, thresholds.UNKNOWN_DAMPING),

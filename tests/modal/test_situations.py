@@ -140,6 +140,14 @@ def test_decays_that_were_joined_end_to_end_are_each_fitted():
     assert found.strongest.zeta == pytest.approx(0.02, rel=0.02)
 
 
+def test_a_pendulum_that_is_driven_briefly_is_read_from_its_free_part():
+    free = swing(1.0, 1.6, 25, 20.0, viscous=0.008, friction=0.01)
+    driven_part = np.cos(2 * np.pi * 1.5 * np.arange(-120, 0) / 20 + RNG(0).normal(0, 0.03, 120).cumsum())
+    found = identify(Record(noisy(RNG(0), np.append(driven_part, free), 0.005), 20))
+    assert found.decays[0][0] > 5
+    assert found.strongest.backbone.small_amplitude_frequency == pytest.approx(1.6, rel=0.005)
+
+
 def test_a_stray_channel_of_blips_is_no_hammer():
     values = noisy(RNG(0), swing(0.2, 0.65, 120, 100.0, viscous=0.002), 0.005)
     blips = np.isin(np.arange(values.size), [*RNG(1).integers(values.size, size=20), values.size - 9])
