@@ -60,6 +60,8 @@ def read_as_sampled(
         if uneven := _if_preferred(chosen, lambda gain, is_fast: gain > -_MARGIN):
             return uneven
         raise
+    if _is_smooth(at_own_times(chosen)):
+        return even
     return _if_preferred(chosen, lambda gain, is_fast: gain > _MARGIN and is_fast) or even
 
 
@@ -72,6 +74,12 @@ def _is_irregular(chosen: Chosen) -> bool:
     steps /= np.median(steps)
     is_off = np.abs(steps - np.maximum(np.rint(steps), 1)) > _OFF_GRID
     return bool(is_off.mean() > _IRREGULAR_SHARE or np.count_nonzero(steps > _PAUSE_STEPS) >= _PAUSES)
+
+
+def _is_smooth(record: UnevenRecord) -> bool:
+    """A fast mode would show in the longest tenth of the steps at least, so smooth samples need no trial fit."""
+    values = record.values / (np.nanmax(np.abs(record.values)) or 1.0)
+    return bool(np.nanvar(np.diff(values)) < _LOST_SHARE / 10 * np.nanvar(values))
 
 
 def _if_preferred(chosen: Chosen, accepts: Callable[[float, bool], bool]) -> UnevenRecord | None:

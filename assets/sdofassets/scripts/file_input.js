@@ -81,8 +81,11 @@ export function showChooser({model, el}) {
   model.on("label", () => (button.textContent = model.label))
   model.on("memo", () => shelf.remember(model.memo))
   model.on("msg:custom", async (message) => {
-    if ("save" in message) save(message.name, new Blob([await shelf.read(message.save)]))
-    else if ("forget" in message) shelf.forget(message.forget)
+    if ("save" in message) {
+      const bytes = await shelf.read(message.save)
+      if (bytes) save(message.name, new Blob([bytes]))
+      else alert("This tab can no longer read that recording, so it cannot be saved.")
+    } else if ("forget" in message) shelf.forget(message.forget)
     else sendChunk(message)
   })
   if (shelf.offers.length) send({kept: shelf.offers, memo: shelf.memo})
