@@ -9,9 +9,7 @@ class Doubt(StrEnum):
     # These keep a peak out of the modes.
     FAINT = "It stands less than 6 dB above its surroundings."
     NO_OSCILLATOR = "One oscillator does not describe the peak."
-    ARTEFACT = (
-        "It is 50 dB weaker than the strongest mode, or 40 dB weaker than one within an octave, as artefacts are."
-    )
+    ARTEFACT = "It is over 50 dB weaker than the strongest mode, or over 40 dB weaker than one within an octave."
     FLANK = "It lies on the flank of a far stronger mode, and may be only that one's departure from its model."
     REVERBERATION = "It is no taller than the peaks that echoes and rattles make around it."
     SLOW_MOTION = "It is far slower than the ring-down, and such motion was there before that began."
